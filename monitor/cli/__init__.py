@@ -1,0 +1,1 @@
+"""Commands. They import services inside their bodies, so that `--help` stays quick."""

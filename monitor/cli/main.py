@@ -1,0 +1,37 @@
+"""The `raterwatch` command."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from monitor.errors import UserError
+
+PROBLEMS_SHOWN = 10
+COMMAND_MODULES: tuple[str, ...] = ()
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="raterwatch")
+def cli() -> None:
+    """Watch agreement in a coding study: who drifted, since when, in what way, and what to recode.
+
+    New here? Try `raterwatch demo`.
+    """
+
+
+for _module in COMMAND_MODULES:
+    for _command in import_module(f"monitor.cli.{_module}").COMMANDS:
+        cli.add_command(_command)
+
+
+def main() -> None:
+    try:
+        cli()
+    except UserError as error:
+        click.echo(f"Error: {error}", err=True)
+        for problem in error.problems[:PROBLEMS_SHOWN]:
+            click.echo(f"  {problem}", err=True)
+        if len(error.problems) > PROBLEMS_SHOWN:
+            click.echo(f"  and {len(error.problems) - PROBLEMS_SHOWN:,} more", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Who changed, when and how: arrays in, findings out."""

@@ -1,0 +1,1 @@
+"""Files, exports and frames to one table of ratings. No database."""

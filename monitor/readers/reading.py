@@ -1,0 +1,53 @@
+"""What every reader gives back: one table of ratings, and what was understood on the way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from monitor.errors import Problem
+from monitor.readers.codebook import Codebook
+from monitor.readers.options import ReadOptions
+
+TEXT = pa.dictionary(pa.int32(), pa.string())
+
+RATINGS_SCHEMA = pa.schema(
+    [
+        ("variable", TEXT),
+        ("item", TEXT),  # its dictionary is the `item` column of `Reading.items`, in the same order
+        ("rater", TEXT),
+        ("value", TEXT),  # a category, a number with a decimal point, or a JSON list of labels
+        ("time", pa.timestamp("us", "UTC")),  # may be null, as may `round` and `source_id`
+        ("round", TEXT),
+        ("source_id", pa.string()),  # the tool's own id of the annotation
+        ("conflict", pa.bool_()),  # an earlier row of its file has the same key, time and round, and another value
+        ("file", TEXT),
+        ("row", pa.int32()),
+    ]
+)
+
+ITEMS_SCHEMA = pa.schema(
+    [
+        ("item", pa.string()),
+        ("text", pa.string()),  # null where the input has none, like all that follow
+        ("link", pa.string()),
+        ("cluster", pa.string()),
+        ("groups", pa.string()),  # a JSON object with sorted keys, such as {"site": "Oslo"}
+    ]
+)
+
+REFERENCES_SCHEMA = pa.schema([("variable", pa.string()), ("item", pa.string()), ("value", pa.string())])
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each column is one chunk. Names are in one spelling, the first; rows keep the order of the input."""
+
+    ratings: pa.Table  # RATINGS_SCHEMA, without missing values and without duplicates inside a file
+    items: pa.Table  # ITEMS_SCHEMA
+    references: pa.Table  # REFERENCES_SCHEMA
+    codebook: Codebook  # an entry for each variable, in order: what options, the codebook or the export declared
+    options: ReadOptions  # those given, with what was recognised filled in; they read a like file the same way
+    understood: tuple[str, ...] = ()  # sentences for the user: format, encoding, columns, assumptions
+    left_out: Mapping[str, int] = field(default_factory=dict)  # rows by reason: "missing", "duplicate", "rejected"...
+    conflicts: tuple[Problem, ...] = ()

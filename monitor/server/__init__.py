@@ -1,0 +1,1 @@
+"""The web process: API, sign-in and scheduler around the dashboard."""

@@ -1,0 +1,1 @@
+"""One module for each use case. Roles are enforced here."""

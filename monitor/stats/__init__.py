@@ -1,0 +1,1 @@
+"""Agreement statistics and rolling windows: arrays in, results out."""
