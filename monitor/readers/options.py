@@ -29,3 +29,7 @@ class ReadOptions:
     sheet: tuple[str, ...] = ()
     date_order: Literal["dmy", "mdy"] | None = None
     timezone: str | None = None
+    item_columns: tuple[str, ...] = ()  # names, or patterns such as Q*
+    rater_from_sheet: bool = False
+    decimal: Literal["point", "comma"] | None = None
+    separator: str | None = None  # between the labels of a multi-label cell

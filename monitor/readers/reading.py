@@ -47,7 +47,8 @@ class Reading:
     items: pa.Table  # ITEMS_SCHEMA
     references: pa.Table  # REFERENCES_SCHEMA
     codebook: Codebook  # an entry for each variable, in order: what options, the codebook or the export declared
-    options: ReadOptions  # those given, with what was recognised filled in; they read a like file the same way
+    options: ReadOptions  # those given and the settled date order: safe to reuse, since the rest is recognised afresh
     understood: tuple[str, ...] = ()  # sentences for the user: format, encoding, columns, assumptions
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows by reason: "missing", "duplicate", "rejected"...
     conflicts: tuple[Problem, ...] = ()
+    recognised: ReadOptions = field(default_factory=ReadOptions)  # `options` plus the first table's columns, to show

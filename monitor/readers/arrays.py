@@ -1,0 +1,42 @@
+"""Between Arrow, NumPy and lists. `pa.array`, `pa.scalar` and `to_numpy` would import pandas, which takes 0.3 s."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from monitor.stats.ratings import Mask
+
+
+def to_numpy(array: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """Of numbers or booleans with no nulls. The result is read-only."""
+    if isinstance(array, pa.ChunkedArray):
+        array = pa.concat_arrays([pa.nulls(0, array.type), *array.chunks]) if array.num_chunks != 1 else array.chunk(0)
+    if pa.types.is_boolean(array.type):
+        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
+    return np.from_dlpack(array)
+
+
+def to_arrow(values: NDArray[Any], present: Mask | None = None) -> pa.Array:
+    data = _bits(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if present is None or present.all() else _bits(present)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def strings(texts: Iterable[str]) -> pa.Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.zeros(len(encoded) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    """Which texts fit the pattern from start to end."""
+    return to_numpy(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def _bits(mask: Mask) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))

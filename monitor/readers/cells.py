@@ -1,0 +1,128 @@
+"""A sheet in any layout to long form: an element for each cell that may hold a rating."""
+
+import json
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+import pyarrow.compute as pc
+
+from monitor.readers import limits
+from monitor.readers.arrays import matches, strings, to_numpy
+from monitor.readers.column import Column, combine
+from monitor.readers.layout import GROUP_PREFIX, Layout
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet
+from monitor.readers.wide import Block
+from monitor.stats.ratings import Ints, Mask
+
+KEY_SEPARATOR = " | "
+_SUMMARY_ROW = r"(?i)(grand |column )?(totals?|sum|mean|average|median|sd|count|kappa|(percent |% ?)?agreement):?"
+
+
+@dataclass(frozen=True)
+class Cells:
+    sheet: Sheet
+    layout: Layout
+    given: ReadOptions
+    at: Ints  # each cell's position among the sheet's rows
+    columns: Mapping[str, Column]  # by role; a role that the sheet lacks is absent
+    summary_rows: int
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    @property
+    def time(self) -> str | None:
+        return self.layout.options.time
+
+    @property
+    def time_is_guessed(self) -> bool:
+        return bool(self.time) and not self.given.time and not self.sheet.defaults.time
+
+
+def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
+    options, blocks = layout.options, layout.blocks
+    limits.check(sheet.place, len(sheet) * len(blocks), limits.RATINGS, "cells of ratings")
+
+    def column(name: str | None, constant: str | None = None) -> Column:
+        return sheet[name] if name else Column.repeat(constant or "", len(sheet))
+
+    by_row = {role: sheet[name] for role in ("round", "text", "link", "cluster") if (name := getattr(options, role))}
+    by_row |= {"source_id": sheet[layout.source_id]} if layout.source_id else {}
+    by_row |= {"groups": _groups(sheet, options.group)} if options.group else {}
+    by_block: dict[str, Callable[[Block], Column]] = {
+        "variable": lambda block: column(options.variable, block.variable),
+        "rater": lambda block: column(block.rater_column or (None if block.rater else options.rater), block.rater),
+        "value": lambda block: column(block.value),
+    }
+    if options.item_columns:
+        by_block["item"] = lambda block: column(None, block.item)
+    else:
+        by_row["item"] = _items(sheet, options.item)
+    if any(block.reference for block in blocks):
+        by_block["reference"] = lambda block: column(block.reference)
+
+    columns = {role: Column.concat([of(block) for block in blocks]) for role, of in by_block.items()}
+    summaries = _summary_rows(sheet, options)
+    empty = ~columns["value"].filled.reshape(len(blocks), -1).any(axis=0)
+    empty &= ~(
+        sheet[options.rater] if options.item_columns and options.rater else by_row.get("item", column(None))
+    ).filled
+    rows = np.flatnonzero(~(summaries | empty | _repeated_headers(sheet, options)))
+    if len(blocks) > 1 or len(rows) < len(sheet):
+        row_by_row = (rows[:, None] + np.arange(len(blocks)) * len(sheet)).ravel()
+        rows = rows.repeat(len(blocks))
+        columns = {role: cells.take(row_by_row) for role, cells in columns.items()}
+        by_row = {role: cells.take(rows) for role, cells in by_row.items()}
+    return Cells(sheet, layout, given, rows, columns | by_row, int(summaries.sum()))
+
+
+def _items(sheet: Sheet, key: tuple[str, ...]) -> Column:
+    if not key:  # the file's name keeps these apart from the rows of another file
+        return Column.of(strings(f"{PurePath(sheet.file).stem} {sheet.tab or 'row'} {row}" for row in sheet.rows))
+    parts = [sheet[name] for name in key]
+    item = parts[0]
+    if len(parts) > 1:
+        escaped = [part.respell(pc.replace_substring(part.texts, "|", r"\|")) for part in parts]
+        item = Column.join(escaped, KEY_SEPARATOR).blanked(~np.all([part.filled for part in parts], axis=0))
+    if to_numpy(pc.string_is_ascii(item.texts)).all():
+        return item
+    return item.map(lambda text: unicodedata.normalize("NFC", text))
+
+
+def _groups(sheet: Sheet, columns: tuple[str, ...]) -> Column:
+    labels = {name: name[len(GROUP_PREFIX) :] if name.lower().startswith(GROUP_PREFIX) else name for name in columns}
+    _, first, codes = np.unique(combine(*(sheet[name] for name in columns)), return_index=True, return_inverse=True)
+    groups = ({label.strip(): sheet[name][at] for name, label in labels.items() if sheet[name][at]} for at in first)
+    texts = (json.dumps(group, sort_keys=True, ensure_ascii=False) if group else "" for group in groups)
+    return Column.of(strings(texts)).take(codes)
+
+
+def _summary_rows(sheet: Sheet, options: ReadOptions) -> Mask:
+    """Totals and means under the table. A row with both an item and a rater is a rating, whatever the item's name."""
+    summaries = np.zeros(len(sheet), np.bool_)
+    keys = [*options.item, *filter(None, [options.rater])]
+    if sheet.tool or not keys:
+        return summaries
+    tail = slice(-50, None)
+    parts = [sheet[name].take(tail) for name in dict.fromkeys([*keys, sheet.names[0]])]
+    labelled = np.any([matches(part.cells(), _SUMMARY_ROW) for part in parts], axis=0)
+    keyed = np.array([part.filled for part in parts[: len(keys)]])
+    if options.item and options.rater:
+        labelled &= ~keyed.all(axis=0)
+    below_data = np.logical_and.accumulate((labelled | ~keyed.any(axis=0))[::-1])[::-1]
+    summaries[tail] = labelled & below_data
+    return summaries
+
+
+def _repeated_headers(sheet: Sheet, options: ReadOptions) -> Mask:
+    """Files that were pasted together repeat their header."""
+    columns = [*filter(None, [options.rater]), *options.rater_columns[:2], *options.value[:1], *options.item]
+    repeated = np.full(len(sheet), len(columns) > 1)
+    for name in columns:
+        if repeated.any():
+            repeated &= sheet[name].spread(to_numpy(pc.equal(sheet[name].texts, strings([name])[0])), False)
+    return repeated

@@ -1,0 +1,136 @@
+"""A codebook as a table: a row for each category, or one row for a variable that lists none."""
+
+from dataclasses import dataclass, field
+from typing import get_args
+
+from monitor.errors import Problem, UserError
+from monitor.readers import limits
+from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.coding import list_text, match_key
+from monitor.readers.formats import Source, load
+from monitor.readers.labels import written_list
+from monitor.readers.names import squeeze
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet, listed
+from monitor.stats.ratings import Level, Weights
+
+_COLUMNS = {
+    "variable": ("variable", "variablename", "name", "question", "field"),
+    "level": ("level", "scale", "measurementlevel", "type"),
+    "category": ("category", "value", "code", "label"),
+    "categories": ("categories", "values", "codes"),
+    "definition": ("definition", "meaning", "label"),
+    "aliases": ("aliases", "alias"),
+    "description": ("description",),
+    "weights": ("weights",),
+    "listed": ("listed",),
+}
+_LEVELS: dict[str, Level] = {level: level for level in get_args(Level)}
+_LEVELS |= {"categorical": "nominal", "binary": "nominal", "ordered": "ordinal", "continuous": "interval"}
+_WEIGHTS: dict[str, Weights] = {weights: weights for weights in get_args(Weights)}
+
+
+@dataclass
+class _Draft:
+    name: str
+    settings: dict[str, str] = field(default_factory=dict)  # level, weights and description
+    categories: list[str] = field(default_factory=list)
+    definitions: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    def add(self, row: dict[str, str]) -> list[str]:
+        """Takes one row in, and returns its faults."""
+        faults = []
+        category, definition = row["category"], row["definition"]
+        if not category:
+            row["description"] = row["description"] or definition
+        for setting, known in (("level", _LEVELS), ("weights", _WEIGHTS)):
+            if row[setting] and squeeze(row[setting]) not in known:
+                faults.append(f"the {setting} {row[setting]!r} is not {listed(dict.fromkeys(known.values()), 'or')}")
+            elif row[setting]:
+                value = known[squeeze(row[setting])]
+                if self.settings.setdefault(setting, value) != value:
+                    faults.append(f"{self.name} already has the {setting} {self.settings[setting]!r}")
+        if row["description"]:
+            self.settings.setdefault("description", row["description"])
+        if definition and category:
+            self.definitions[category] = definition
+        if category:
+            self.aliases |= dict.fromkeys(_parts(row["aliases"]), category)
+        # An unlisted category has a definition or aliases, but does not close the list of allowed values.
+        for name in [] if row["listed"].lower() == "no" else [category] if category else _parts(row["categories"]):
+            if name in self.categories:
+                faults.append(f"{self.name} lists {name!r} twice")
+            self.categories.append(name)
+        limits.check(f"The codebook's {self.name!r}", len(self.categories), limits.CATEGORIES, "categories", "")
+        return faults
+
+    def entry(self) -> Entry:
+        return Entry(
+            level=_LEVELS.get(self.settings.get("level", "")),
+            categories=tuple(self.categories),
+            definitions=self.definitions,
+            aliases=self.aliases,
+            description=self.settings.get("description", ""),
+            weights=_WEIGHTS[self.settings.get("weights", "linear")],
+        )
+
+
+def read_codebook(source: Source) -> Codebook:
+    """Categories keep the order of their rows. A blank variable continues the one above."""
+    sheets = load(source, ReadOptions())
+    sheet = max(sheets, key=lambda one: ("codebook" in squeeze(one.tab or ""), len(_roles(one))))
+    roles = _roles(sheet)
+    if "variable" not in roles or len(roles) < 2:
+        raise UserError(
+            f"{sheet.place} is not a codebook: it needs a column 'variable', and 'level' or 'category'. "
+            f"Its columns are {listed(sheet.names)}."
+        )
+    drafts: dict[str, _Draft] = {}
+    draft, problems = None, []
+    columns = {role: sheet[name].cells().to_pylist() for role, name in roles.items()}
+    for at, number in enumerate(sheet.rows.tolist()):
+        row = {role: columns[role][at] if role in columns else "" for role in _COLUMNS}
+        if row["variable"]:
+            draft = drafts.setdefault(match_key(row["variable"]), _Draft(row["variable"]))
+        faults = draft.add(row) if draft else ["there is no variable"] * any(row.values())
+        problems += [Problem(fault, sheet.place, number) for fault in faults]
+    if problems:
+        raise UserError(f"{sheet.place}: the codebook has faults. Correct them and try again.", problems)
+    limits.check(sheet.place, len(drafts), limits.VARIABLES, "variables")
+    return {draft.name: draft.entry() for draft in drafts.values()}
+
+
+def codebook_rows(codebook: Codebook) -> list[dict[str, str]]:
+    """The table that `read_codebook` reads back."""
+    rows = []
+    for name, entry in codebook.items():
+        for category in dict.fromkeys((*entry.categories, *entry.definitions, *entry.aliases.values())) or [""]:
+            aliases = [alias for alias, meant in entry.aliases.items() if meant == category]
+            rows.append(
+                {
+                    "variable": name,
+                    "level": entry.level or "",
+                    "category": category,
+                    "definition": entry.definitions.get(category, ""),
+                    "aliases": list_text(aliases) if aliases else "",
+                    "listed": "" if not category else "yes" if category in entry.categories else "no",
+                    "weights": entry.weights if entry.level == "ordinal" or entry.weights != "linear" else "",
+                    "description": entry.description,
+                }
+            )
+    return rows
+
+
+def _roles(sheet: Sheet) -> dict[str, str]:
+    columns = {squeeze(name): name for name in sheet.names}
+    roles = {}
+    for role, synonyms in _COLUMNS.items():
+        if found := next((synonym for synonym in synonyms if synonym in columns), None):
+            roles[role] = columns.pop(found)
+    return roles
+
+
+def _parts(cell: str) -> list[str]:
+    mark = next((mark for mark in "\n;|" if mark in cell), ",")
+    return written_list(cell) or [part.strip() for part in cell.split(mark) if part.strip()]

@@ -1,0 +1,158 @@
+"""A column of text held as codes, so that all cleaning is done once for each distinct text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from monitor.readers.arrays import strings, to_arrow, to_numpy
+from monitor.stats.ratings import Ints, Mask
+
+Codes = NDArray[np.int32]
+BLANK = -1
+
+
+@dataclass(frozen=True)
+class Column:
+    """`codes` point into `texts`, which are distinct and never empty; a blank cell is BLANK."""
+
+    codes: Codes
+    texts: pa.Array
+
+    @staticmethod
+    def of(cells: pa.Array | pa.ChunkedArray) -> "Column":
+        """From Arrow strings with no nulls. Texts come in order of first appearance."""
+        encoded = cells.dictionary_encode()
+        if isinstance(encoded, pa.ChunkedArray):
+            if not len(encoded):
+                return Column.repeat("", 0)
+            indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks])
+            return Column(to_numpy(indices), encoded.chunks[-1].dictionary)._without_empty_text()
+        return Column(to_numpy(encoded.indices), encoded.dictionary)._without_empty_text()
+
+    @staticmethod
+    def repeat(text: str, length: int) -> "Column":
+        return Column(np.full(length, 0 if text else BLANK, np.int32), strings([text] if text else []))
+
+    @staticmethod
+    def concat(columns: Sequence["Column"]) -> "Column":
+        if len(columns) == 1:
+            return columns[0]
+        dictionaries = {id(column.texts): column.texts for column in columns}  # parts often share one
+        merged = Column.of(pa.concat_arrays(list(dictionaries.values())))
+        ends = np.cumsum([len(texts) for texts in dictionaries.values()])
+        recoded = dict(zip(dictionaries, np.split(merged.codes, ends[:-1]), strict=True))
+        return Column(np.concatenate([one.spread(recoded[id(one.texts)], BLANK) for one in columns]), merged.texts)
+
+    @staticmethod
+    def join(columns: Sequence["Column"], separator: str) -> "Column":
+        """Cell by cell; blank cells join as empty text."""
+        key = combine(*columns)
+        _, first, codes = np.unique(key, return_index=True, return_inverse=True)
+        joined = pc.binary_join_element_wise(*(one.take(first).cells() for one in columns), strings([separator])[0])
+        return Column.of(joined).take(codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> str:
+        return "" if self.codes[row] == BLANK else str(self.texts[int(self.codes[row])].as_py())
+
+    @property
+    def filled(self) -> Mask:
+        return self.codes != BLANK
+
+    def distinct(self) -> list[str]:
+        texts: list[str] = self.texts.to_pylist()
+        return texts
+
+    def cells(self) -> pa.Array:
+        """A string for each row, empty where blank."""
+        return pa.concat_arrays([strings([""]), self.texts]).take(to_arrow(self.codes + 1))
+
+    def take(self, which: Mask | NDArray[np.integer[Any]] | slice) -> "Column":
+        return Column(self.codes[which], self.texts)
+
+    def spread(self, by_text: NDArray[Any], blank: object) -> NDArray[Any]:
+        """From a value for each distinct text to a value for each row."""
+        spread: NDArray[Any] = np.append(by_text, np.array(blank, by_text.dtype))[self.codes]
+        return spread
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        return self.spread(np.array([bool(test(text)) for text in self.distinct()], np.bool_), False)
+
+    def blanked(self, rows: Mask) -> "Column":
+        return Column(np.where(rows, np.int32(BLANK), self.codes), self.texts)
+
+    def respell(self, texts: pa.Array) -> "Column":
+        """With a new text for each distinct one. Equal texts merge, and empty ones become blanks."""
+        if texts.equals(self.texts):
+            return self
+        merged = Column.of(texts)
+        return Column(self.spread(merged.codes, BLANK), merged.texts)
+
+    def map(self, change: Callable[[str], str]) -> "Column":
+        return self.respell(strings(map(change, self.distinct())))
+
+    def fold(self, key: Callable[[str], str]) -> "Column":
+        """Texts with the same key take the spelling of the first."""
+        spelling: dict[str, str] = {}
+        return self.compact().map(lambda text: spelling.setdefault(key(text), text))
+
+    def first_rows(self) -> Ints:
+        """For each text, the first row that has it, or the number of rows if none does."""
+        first = np.full(len(self.texts) + 1, len(self), np.int64)
+        np.minimum.at(first, self.codes, np.arange(len(self)))
+        return first[:-1]
+
+    def compact(self) -> "Column":
+        """With only the texts in use, in order of first appearance."""
+        first = self.first_rows()
+        used = np.count_nonzero(first < len(self))
+        if used == len(first) and (first[1:] > first[:-1]).all():
+            return self
+        order = np.argsort(first, kind="stable")[:used]
+        position = np.zeros(len(first), np.int32)
+        position[order] = np.arange(used)
+        return Column(self.spread(position, BLANK), self.texts.take(to_arrow(order)))
+
+    def first_within(self, groups: "Column") -> "Column":
+        """For each text of `groups`, the first filled cell among its rows."""
+        first = groups.blanked(~self.filled).first_rows()
+        return Column(np.append(self.codes, np.int32(BLANK))[first], self.texts)
+
+    def differs_within(self, groups: "Column") -> Mask:
+        """The filled cells that differ from the first of their group."""
+        differs: Mask = self.codes != groups.spread(self.first_within(groups).codes, BLANK)
+        return differs & self.filled & groups.filled
+
+    def to_arrow(self) -> pa.DictionaryArray:
+        return pa.DictionaryArray.from_arrays(to_arrow(self.codes, self.filled), self.texts, safe=False)
+
+    def to_strings(self) -> pa.Array:
+        """Null where blank."""
+        return self.texts.take(to_arrow(self.codes, self.filled)) if len(self.texts) else pa.nulls(len(self), "string")
+
+    def _without_empty_text(self) -> "Column":
+        kept = to_numpy(pc.binary_length(self.texts)) > 0
+        if kept.all():
+            return self
+        position = np.where(kept, np.cumsum(kept) - 1, BLANK).astype(np.int32)
+        return Column(position[self.codes], self.texts.filter(to_arrow(kept)))
+
+
+def combine(*columns: Column) -> Ints:
+    """One number for each row, equal where the rows are equal in every column."""
+    key, size = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        width = len(column.texts) + 1
+        if size * width >= 2**62:
+            key, size = np.unique(key, return_inverse=True)[1], len(key)
+        key *= width
+        key += column.codes + 1
+        size *= width
+    return key

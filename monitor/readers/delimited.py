@@ -1,0 +1,95 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from monitor.errors import UserError
+from monitor.readers import limits
+from monitor.readers.grid import HEAD_ROWS, below_header, find_header, header_evidence, to_columns
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet
+
+DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+HEAD_BYTES = 1 << 20
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
+
+
+def read_delimited(file: str, data: bytes, options: ReadOptions, *, head_only: bool = False) -> Sheet:
+    """`data` is UTF-8."""
+    sample = data[:HEAD_BYTES].decode(errors="ignore")
+    heads = {delimiter: _head(sample, delimiter) for delimiter in DELIMITERS}
+    delimiter = max(heads, key=lambda candidate: _fit(heads[candidate], options))
+    header_at = find_header(heads[delimiter], options)
+    header = heads[delimiter][header_at]
+    limits.check(file, len(header), limits.COLUMNS, "columns")
+    if head_only:
+        return below_header(file, header, to_columns(file, heads[delimiter][header_at + 1 :], len(header)), header_at)
+    columns = None if f'{delimiter} "' in sample else _regular_columns(data, delimiter, header_at, len(header))
+    if columns is None:
+        columns = to_columns(file, _irregular_rows(file, data, delimiter, header_at, len(header)), len(header))
+    return below_header(file, header, columns, header_at).noting(f"Columns are separated by {DELIMITERS[delimiter]}.")
+
+
+def _head(sample: str, delimiter: str) -> list[list[str]]:
+    try:
+        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
+        return [row or [""] for row in islice(rows, HEAD_ROWS)]
+    except csv.Error:
+        return [[""]]
+
+
+def _fit(head: list[list[str]], options: ReadOptions) -> tuple[tuple[int, int], int, int]:
+    """The right delimiter reveals column names, and splits most rows into the same number of cells."""
+    widths = Counter(len(row) for row in head if len(row) > 1)
+    width, rows = widths.most_common(1)[0] if widths else (1, 0)
+    return header_evidence(head[find_header(head, options)], options), rows, width
+
+
+def _regular_columns(data: bytes, delimiter: str, header_at: int, width: int) -> list[pa.ChunkedArray] | None:
+    """The fast way, for a file whose every row is one line with the header's width."""
+    lines = [line[0] for line in islice(_LINE.finditer(data), header_at + 1)]
+    if any(line.count(b'"') % 2 for line in lines):
+        return None
+    start, names = sum(map(len, lines)), [str(at) for at in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(data).slice(start),
+            arrow_csv.ReadOptions(column_names=names, block_size=4 << 20),
+            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a stray quote swallow the rows after it.
+    if b'"' in data and len(table) != data.count(b"\n", start) + (not data.endswith(b"\n")):
+        return None
+    return list(table.columns)
+
+
+def _irregular_rows(file: str, data: bytes, delimiter: str, header_at: int, width: int) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    number = header_at + 1
+    try:
+        list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), number))
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+            number += 1
+            if len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise UserError(
+                    f"{file}, row {number}: there are {len(row)} cells, but the header has {width}. "
+                    f"Put quotes around cells that contain {DELIMITERS[delimiter]}, or name every column."
+                )
+            yield row
+    except csv.Error as error:
+        raise UserError(
+            f"{file}, row {number + 1}: a quote is not closed properly, or a cell is longer than the limit of "
+            f'{limits.CELL_BYTES:,} bytes ({error}). A quote inside a quoted cell is written twice: "".'
+        ) from error

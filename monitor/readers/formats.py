@@ -1,0 +1,108 @@
+"""A file's bytes to sheets. The content decides the format, since extensions are often wrong."""
+
+import codecs
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from monitor.errors import UserError
+from monitor.readers import limits
+from monitor.readers.delimited import read_delimited
+from monitor.readers.options import ReadOptions
+from monitor.readers.records import from_parquet, parse_json
+from monitor.readers.sheet import Sheet
+from monitor.readers.tools import sheet_of_records
+from monitor.readers.workbook import read_workbook
+
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+FORMATS = "CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet"
+_ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+_JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|$))')
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk or in memory. `name` is what messages call it."""
+
+    name: str
+    content: Path | bytes
+
+
+def load(source: Source, options: ReadOptions, *, lenient: bool = False) -> list[Sheet]:
+    """`lenient` puts up with broken rows of text, for a preview."""
+    file, data = source.name, _bytes(source)
+    if data.startswith(_ZIP):
+        return _load_zip(file, data, options)
+    if data.startswith(_XLS):
+        return read_workbook(file, data, options)
+    if data.startswith(_PARQUET):
+        return [from_parquet(file, data)]
+    return [_load_text(file, data, options, lenient=lenient)]
+
+
+def _bytes(source: Source) -> bytes:
+    try:
+        if isinstance(source.content, Path):
+            limits.check(source.name, source.content.stat().st_size, limits.FILE_BYTES, "bytes")
+            with source.content.open("rb") as stream:  # a pipe has no size to check
+                data = stream.read() if source.content.is_file() else stream.read(limits.FILE_BYTES + 1)
+        else:
+            data = source.content
+    except OSError as error:
+        raise UserError(f"{source.name} cannot be opened: {error.strerror}. Check its path.") from error
+    limits.check(source.name, len(data), limits.FILE_BYTES, "bytes")
+    return data
+
+
+def _load_zip(file: str, data: bytes, options: ReadOptions) -> list[Sheet]:
+    """A workbook, or an archive of text files such as doccano exports."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        limits.check(file, sum(one.file_size for one in archive.infolist()), limits.UNPACKED_BYTES, "bytes unpacked")
+        names = archive.namelist()
+        if "[Content_Types].xml" in names or "content.xml" in names:
+            return read_workbook(file, data, options)
+        tables = [name for name in names if PurePosixPath(name.lower()).suffix in (".csv", ".tsv", ".json", ".jsonl")]
+        members = {name: archive.read(name) for name in tables if not name.startswith("__MACOSX")}
+    except UserError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError, ValueError) as error:
+        raise UserError(f"{file} is damaged or half written ({error}). Save it again.") from error
+    sheets = [_load_text(f"{file}/{name}", content, options) for name, content in members.items() if content.strip()]
+    if not sheets:
+        raise UserError(f"{file} is an archive with no CSV or JSON file in it. Unpack it and give its files.")
+    return sheets
+
+
+def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool = False) -> Sheet:
+    data, encoding = _utf8(file, data, options.encoding)
+    if not data or data.isspace():
+        raise UserError(f"{file} is empty. Export or save it again.")
+    if _JSON.match(data):
+        limits.check(file, len(data), limits.JSON_BYTES, "bytes of JSON")
+        sheet = sheet_of_records(file, *parse_json(file, data.decode()), options)
+    else:
+        sheet = read_delimited(file, data, options, head_only=lenient)
+    return sheet.noting(f"The text is {encoding}." if encoding != "Windows-1252" else _GUESSED_WINDOWS)
+
+
+_GUESSED_WINDOWS = "The text is taken as Windows-1252; if its letters look wrong, use --encoding."
+
+
+def _utf8(file: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if not encoding and data.isascii() and b"\0" not in data[:2]:  # nothing to decode
+        return data, "UTF-8"
+    if not encoding:
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=1.0, preemptive_behaviour=False).best()
+        if best is None:
+            raise UserError(f"{file} is not {FORMATS}, or its text needs --encoding, such as --encoding shift_jis.")
+        encoding = ENCODINGS.get(best.encoding, best.encoding)
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
+    except (LookupError, ValueError) as error:
+        raise UserError(f"{file} cannot be read as {encoding} ({error}). Give another --encoding.") from error

@@ -1,0 +1,98 @@
+"""What people call their columns."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from monitor.readers.coding import rater_key
+
+_ITEMS = (
+    "unit doc document essay article paper abstract record case subject patient participant image video clip segment "
+    "interval tweet post message sentence utterance sample example instance stimulus target task file filename scan "
+    "lesion excerpt story trial"
+)
+_RATERS = "rater coder annotator judge reader reviewer observer scorer grader marker labeler labeller worker assessor"
+_RATERS += " screener evaluator radiologist"
+_VALUES = "label rating code score category answer response annotation grade judgment judgement decision class"
+
+
+def _with_suffixes(words: str, *suffixes: str) -> str:
+    return " ".join(word + suffix for word in words.split() for suffix in suffixes)
+
+
+# Each role's names in tiers, surest first. Two columns in the best tier make the role ambiguous.
+_TIERS = {
+    "item": ("item", _with_suffixes("item", "id", "no", "number", "name"), _with_suffixes(_ITEMS, "id", "no", "number"))
+    + (_ITEMS, "id"),
+    "rater": ("rater", _with_suffixes(_RATERS, "", "id", "name", "initials") + " ratedby codedby", "user userid username"),
+    "value": ("value", _VALUES),
+    "variable": ("variable", "variablename question criterion dimension attribute trait measure aspect"),
+    "time": ("time", "ratedat codedat annotatedat labeledat labelledat scoredat submittedat ratingtime ratingdate "
+             "codingdate datecoded daterated ratedon codedon", "timestamp datetime createdat created", "date"),
+    "round": ("round", "roundid roundno roundnumber wave occasion"),
+    "reference": ("reference", "referencevalue gold goldlabel goldstandard truth groundtruth truelabel"),
+    "cluster": ("cluster", "clusterid"),
+    "text": ("text", "itemtext content", "sentence utterance headline", "title"),
+    "link": ("link", "url"),
+    "source_id": ("sourceid",),
+}  # fmt: skip
+SYNONYMS = {role: [frozenset(tier.split()) for tier in tiers] for role, tiers in _TIERS.items()}
+_ROLE = {name: role for role, tiers in reversed(SYNONYMS.items()) for tier in tiers for name in tier}
+
+COMPUTED = frozenset(["mean", "average", "avg", "median", "consensus", "majority", "total", "totals", "sum"])
+_SUMMARIES = COMPUTED | frozenset(
+    ["sd", "std", "stdev", "mode", "maj", "final", "agreed", "agree", "agreement", "disagreement", "match", "diff", "difference", "adjudicated", "adjudication", "resolved", "resolution", "reconciled", "combined", "overall", "kappa", "count", "gold", "truth", "reference", "ref", "key"]
+)
+_NOTES = frozenset(["note", "notes", "comment", "comments", "remark", "remarks", "memo", "feedback", "explanation", "rationale"])
+_RATER_WORD = "|".join(_RATERS.split())
+_NUMBERED_RATER = re.compile(rf"(?:{_RATER_WORD}|expert|dr)(?:[ _.#-]*(?:\d+|[a-z])|[ _.-]+[^\W_]+)|r[ _-]?\d+")
+_NUMBERED_ITEM = re.compile(rf"(?:item|{'|'.join(_ITEMS.split())})\d+")
+_INITIALS = re.compile(r"(?:[A-Z]\.?){1,3}|[a-z]|[CJO]\d+|\S+@\S+")
+
+
+def squeeze(name: str) -> str:
+    """`Item ID`, `item_id` and `itemID` alike."""
+    return re.sub(r"[\W_]+", "", rater_key(name))
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", rater_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def role_of(name: str) -> str | None:
+    return _ROLE.get(squeeze(name))
+
+
+def is_summary(name: str) -> bool:
+    return not _SUMMARIES.isdisjoint(words(name))
+
+
+def is_note(name: str) -> bool:
+    return not _NOTES.isdisjoint(words(name))
+
+
+def is_numbered_item(name: str) -> bool:
+    return bool(_NUMBERED_ITEM.fullmatch(squeeze(name)))
+
+
+def says_rater(name: str) -> bool:
+    """`rater 1`, `Coder_AB`, `R2`: the name itself says that this is a rater."""
+    described = role_of(name) or is_summary(name) or is_note(name) or any(map(_is_about_rating, words(name)[1:]))
+    return bool(_NUMBERED_RATER.fullmatch(rater_key(name))) and not described
+
+
+def may_be_rater(name: str) -> bool:
+    """That, or initials, an address or a given name."""
+    if role_of(name) or is_summary(name) or is_note(name):
+        return False
+    given_name = next(iter(rater_key(name).split()), "") in _given_names()
+    return says_rater(name) or given_name or bool(_INITIALS.fullmatch(name))
+
+
+def _is_about_rating(word: str) -> bool:
+    return word in _ROLE or word in ("confidence", "experience", "type", "group", "site", "role", "age")
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    return frozenset(files(__package__).joinpath("given_names.txt").read_text(encoding="utf-8").split())

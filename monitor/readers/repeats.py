@@ -1,0 +1,91 @@
+"""The same rater, item and variable again inside one file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.errors import Problem, UserError
+from monitor.readers.arrays import strings
+from monitor.readers.coding import label_list, list_text, natural_order
+from monitor.readers.column import Column, combine
+from monitor.readers.places import Places
+from monitor.stats.ratings import Ints, Mask
+
+COMMON_SHARE, COMMON_COUNT = 0.05, 4
+
+
+@dataclass(frozen=True)
+class Repeats:
+    value: Column  # with the labels of a multi-label rating gathered in its first row
+    duplicate: Mask
+    gathered: Mask  # rows whose label went to an earlier row
+    conflict: Mask
+    problems: tuple[Problem, ...] = ()
+
+
+def find_repeats(cells: Mapping[str, Column], times: Ints, places: Places, multilabel: Mask) -> Repeats:
+    """`multilabel` is by variable. Rows that differ in time or round are true repeats, and are left alone."""
+    value = cells["value"]
+    duplicate, gathered, conflict = np.zeros((3, len(value)), np.bool_)
+    key = combine(*(cells[role] for role in ("item", "rater", "variable", "round", "source") if role in cells))
+    ordered = np.sort(key)
+    again = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(again):
+        return Repeats(value, duplicate, gathered, conflict)
+
+    rows = np.flatnonzero(np.isin(key, again))
+    first = rows[_first_alike(key[rows], times[rows])]
+    duplicate[rows] = rows != rows[_first_alike(first, value.codes[rows].astype(np.int64))]
+    differs = (rows != first) & ~duplicate[rows]
+    is_label = differs & multilabel[cells["variable"].codes[rows]]
+    # A row for each label is one way to write a set. Rows that already hold several are rival answers.
+    if is_label.any():
+        is_label &= ~np.isin(first, first[value.take(rows).where(lambda text: len(label_list(text) or ()) != 1)])
+        value = _gather(value, rows[is_label], first[is_label])
+    gathered[rows[is_label]] = True
+    conflict[rows[differs & ~is_label]] = True
+
+    earlier = np.zeros(len(value), np.int64)
+    earlier[rows] = first
+
+    def describe(at: int) -> str:
+        return (
+            f"{cells['rater'][at]} gave item {cells['item'][at]} {value[at]!r} for {cells['variable'][at]}, "
+            f"but {value[earlier[at]]!r} in row {places.row[earlier[at]]}"
+        )
+
+    source = cells["source"].codes
+    conflicts, ratings = np.bincount(source, conflict), np.bincount(source)
+    common = conflict & ((conflicts >= COMMON_COUNT) & (conflicts > COMMON_SHARE * ratings))[source]
+    if common.any():
+        raise UserError(
+            f"{places.files(common)}: {common.sum():,} ratings differ from an earlier one of the same rater, item and "
+            "variable. If more columns identify an item, repeat --item; if a column tells them apart, name it with "
+            "--variable, --round or --time; if an item can have several labels, use --level multilabel.",
+            places.problems(common, describe),
+        )
+    return Repeats(value, duplicate, gathered, conflict, tuple(places.problems(conflict, describe)))
+
+
+def _first_alike(major: Ints, minor: Ints) -> Ints:
+    """For each element, the position of the first with the same pair of keys."""
+    order = np.lexsort((minor, major))
+    starts = np.append(True, (major[order][1:] != major[order][:-1]) | (minor[order][1:] != minor[order][:-1]))
+    first = np.empty(len(order), np.int64)
+    first[order] = order[starts][np.cumsum(starts) - 1]
+    return first
+
+
+def _gather(value: Column, rows: Ints, into: Ints) -> Column:
+    labels = [label_list(text) or [] for text in value.distinct()]
+    sets: dict[int, set[int]] = {}
+    for code, target in zip(value.codes[rows].tolist(), into.tolist(), strict=True):
+        sets.setdefault(target, {int(value.codes[target])}).add(code)
+    written = {
+        codes: list_text(sorted((label for code in codes for label in labels[code]), key=natural_order))
+        for codes in set(map(frozenset, sets.values()))
+    }
+    source = np.arange(len(value))
+    source[list(sets)] = len(value) + np.arange(len(sets))
+    return Column.concat([value, Column.of(strings(written[frozenset(codes)] for codes in sets.values()))]).take(source)

@@ -1,0 +1,131 @@
+"""A table of text with named columns: what every format is turned into before any column has a meaning."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.errors import Problem, UserError
+from monitor.readers import limits
+from monitor.readers.arrays import to_arrow, to_numpy
+from monitor.readers.codebook import Codebook
+from monitor.readers.coding import rater_key
+from monitor.readers.column import Column
+from monitor.readers.options import ReadOptions
+from monitor.stats.ratings import Ints, Mask
+
+NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: str
+    cells: Mapping[str, pa.Array | pa.ChunkedArray]  # by column name; strings with no nulls
+    rows: Ints  # each row's number, as the user sees it
+    tab: str | None = None  # its name, in a workbook of several sheets
+    notes: tuple[str, ...] = ()
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    blanks_are_missing: bool = False  # written by a program, so never a tick-box sheet
+    tool: str | None = None  # whose export this is; the tool then knows `defaults` and `declared`
+    defaults: ReadOptions = field(default_factory=ReadOptions)
+    declared: Codebook = field(default_factory=dict)
+
+    @staticmethod
+    def of(file: str, header: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray], first_row: int) -> "Sheet":
+        limits.check(file, len(columns), limits.COLUMNS, "columns")
+        rows = np.arange(first_row, first_row + (len(columns[0]) if columns else 0))
+        return Sheet(file, dict(zip(_unique(header), columns, strict=True)), rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._tidy(name)
+        return self._columns[name]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file} [{self.tab}]" if self.tab else self.file
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, whatever its case and spacing."""
+        return name if name in self.cells else self._by_key.get(rater_key(name))
+
+    def require(self, name: str, option: str) -> str:
+        if found := self.find(name):
+            return found
+        close = [repeat for repeat in self.names if rater_key(repeat).startswith(f"{rater_key(name)} (")]
+        close = close or get_close_matches(name, self.names, n=2)
+        hint = f"Did you mean {listed(close, 'or')}?" if close else f"Its columns are {listed(self.names)}."
+        raise UserError(f"{self.place} has no column {name!r}, which {option} names. {hint}")
+
+    def without(self, rows: Mask, reason: str | None = None) -> "Sheet":
+        """Rows that are left out for a reason are counted under it."""
+        if not rows.any():
+            return self
+        kept = to_arrow(~rows)
+        left_out = Counter(self.left_out) + Counter({reason: int(rows.sum())} if reason else {})
+        cells = {name: column.filter(kept) for name, column in self.cells.items()}
+        return replace(self, cells=cells, rows=self.rows[~rows], left_out=left_out)
+
+    def with_columns(self, columns: Mapping[str, Column]) -> "Sheet":
+        return replace(self, cells={**self.cells, **{name: column.cells() for name, column in columns.items()}})
+
+    def noting(self, *notes: str) -> "Sheet":
+        return replace(self, notes=self.notes + notes)
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return {}
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {rater_key(name): name for name in reversed(self.names)}
+
+    def _tidy(self, name: str) -> Column:
+        column = Column.of(self.cells[name])
+        if not len(texts := column.texts):
+            return column
+        if (too_long := to_numpy(pc.binary_length(texts)) > limits.CELL_BYTES).any():
+            row = int(self.rows[column.spread(too_long, False).argmax()])
+            message = f"a cell of {name!r} is longer than the limit of {limits.CELL_BYTES:,} bytes. Shorten it."
+            raise UserError(str(Problem(message, self.place, row)))
+        content = texts.buffers()[2].to_pybytes()
+        if b"\0" in content or not content.isascii():
+            texts = pc.replace_substring_regex(texts, "[\\x00\u200b\ufeff]", "")
+        if b"'" in content:  # exports guard would-be formulas with an apostrophe
+            texts = pc.replace_substring_regex(texts, r"^'([=+\-@\t\r])", r"\1")
+        return column.respell(pc.utf8_trim_whitespace(texts))
+
+
+def listed(names: Iterable[str], last: str = "and") -> str:
+    """'a', 'b' and 'c', cut short where there are many."""
+    shown = [repr(name if len(name) <= 80 else name[:77] + "...") for name in names]
+    if len(shown) > NAMES_SHOWN:
+        shown[NAMES_SHOWN - 1 :] = [f"{len(shown) - NAMES_SHOWN + 1:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _unique(header: Sequence[str]) -> list[str]:
+    """A column with no name is `column 3`; repeated names become `Notes (1)` and `Notes (2)`."""
+    cleaned = (unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in header)
+    names = [" ".join(name.replace("\ufeff", "").split()) or f"column {at}" for at, name in enumerate(cleaned, 1)]
+    uses, seen, unique = Counter(names), Counter[str](), []
+    for name in names:
+        numbered = name
+        while uses[name] > 1 and numbered in uses:
+            seen[name] += 1
+            numbered = f"{name} ({seen[name]})"
+        unique.append(numbered)
+    return unique

@@ -1,0 +1,115 @@
+"""Columns of dates and times to microseconds in UTC."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.errors import UserError
+from monitor.readers.arrays import matches, to_arrow, to_numpy
+from monitor.readers.coding import numbers
+from monitor.readers.column import Column
+from monitor.stats.ratings import Ints
+
+DateOrder = Literal["dmy", "mdy"]
+NO_TIME = np.iinfo(np.int64).min
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_DAY = 86_400_000_000
+_EARLIEST, _LATEST = -25_567 * _DAY, 84_006 * _DAY  # 1900 and 2200
+# Lowest and highest value, microseconds in a unit, and the value at 1970: spreadsheet days, Unix seconds and ms.
+_COUNTED = ((30_000, 80_000, _DAY, 25_569), (4e8, 5e9, 1e6, 0), (4e11, 5e12, 1e3, 0))
+_NUMERIC_DATE = r"(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d{2})\b"
+# Abbreviations that mean one offset. MTurk writes Pacific times.
+_ZONE_HOURS = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
+_ZONES = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+
+
+def zone(name: str | None) -> tzinfo:
+    try:
+        return ZoneInfo(name) if name else UTC
+    except (KeyError, ValueError, OSError) as error:
+        raise UserError(f"{name!r} is not a time zone. Give --timezone a name such as Europe/Oslo.") from error
+
+
+def iso_times(texts: pa.Array | pa.ChunkedArray, timezone: str | None) -> Ints | None:
+    """The fast way, for texts that are all ISO 8601."""
+    for offset in (None, "UTC"):
+        try:
+            texts[:1].cast(pa.timestamp("ns", offset))  # failing on every row is slow
+            moments = texts.cast(pa.timestamp("ns", offset))
+        except pa.ArrowInvalid:
+            continue
+        if timezone and not offset:
+            moments = pc.assume_timezone(moments, timezone, ambiguous="earliest", nonexistent="latest")
+        micros: Ints = to_numpy(moments.cast(pa.int64())) // 1000
+        return micros if ((micros >= _EARLIEST) & (micros < _LATEST)).all() else None
+    return None
+
+
+def possible_orders(texts: pa.Array) -> tuple[set[DateOrder], str | None]:
+    """The orders that dates such as 2/1/2019 allow, and one of them that the order would change."""
+    dated = texts.filter(to_arrow(matches(texts, _NUMERIC_DATE + ".*")))
+    first, second = (
+        to_numpy(pc.replace_substring_regex(dated, f"^{_NUMERIC_DATE}.*", group).cast(pa.int64()))
+        for group in (r"\1", r"\2")
+    )
+    fits: dict[DateOrder, bool] = {"dmy": bool((second <= 12).all()), "mdy": bool((first <= 12).all())}
+    telling = np.flatnonzero(first != second)
+    return {order for order in fits if fits[order]}, dated[int(telling[0])].as_py() if len(telling) else None
+
+
+def parse_times(column: Column, order: DateOrder | None, timezone: str | None) -> Ints:
+    """NO_TIME where a cell is blank or not a date."""
+    micros = _counted(column.texts, timezone)
+    if micros is None:
+        year_first = r"\3-\2-\1" if order == "dmy" else r"\3-\1-\2"
+        texts = column.texts
+        for pattern, replacement in (
+            (f"^{_NUMERIC_DATE}", year_first),
+            (r"^(\d\d-\d\d?-\d\d?)\b", r"20\1"),
+            (r"^(\d{4})[/.](\d\d?)[/.]", r"\1-\2-"),
+            (r"([- ])(\d)\b", r"\10\2"),  # group 1, a zero, group 2
+            (r" UTC$", "Z"),
+        ):
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+        micros = iso_times(texts, timezone)
+        if micros is None:
+            micros = _spelled(texts.to_pylist(), zone(timezone))
+    return column.spread(micros, NO_TIME)
+
+
+def _counted(texts: pa.Array, timezone: str | None) -> Ints | None:
+    values = numbers(texts)
+    for lowest, highest, unit, origin in _COUNTED:
+        if (fits := (values >= lowest) & (values <= highest)).sum() * 2 > len(values):
+            micros = np.round((np.where(fits, values, origin) - origin) * unit).astype(np.int64)
+            if unit == _DAY:  # a spreadsheet's clock is local, and exact to the second
+                local = to_arrow(np.round(micros, -6)).cast(pa.timestamp("us"))
+                moments = pc.assume_timezone(local, timezone or "UTC", ambiguous="earliest", nonexistent="latest")
+                micros = to_numpy(moments.cast(pa.int64()))
+            return np.where(fits, micros, NO_TIME)
+    return None
+
+
+def _spelled(texts: Sequence[str], local: tzinfo) -> Ints:
+    from dateutil import parser
+
+    def offset(name: str | None, seconds: int | None) -> int | tzinfo:
+        return seconds if seconds is not None else _ZONES[name] if name else local
+
+    def parse(text: str) -> int:
+        try:
+            # dateutil fills gaps from the default, so a default that shows through means the date is incomplete.
+            moment = parser.parse(text[:100], default=datetime(4, 1, 1, tzinfo=local), tzinfos=offset)
+            micros = (moment - _EPOCH) // timedelta(microseconds=1)
+        except (ValueError, ArithmeticError, KeyError):
+            return NO_TIME
+        complete = len(text) in (8, 14) if text.isdigit() else len(text) >= 8 and not text.replace(".", "").isdigit()
+        return micros if complete and _EARLIEST <= micros < _LATEST else NO_TIME
+
+    return np.array([parse(text) for text in texts], np.int64)

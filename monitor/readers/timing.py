@@ -1,0 +1,101 @@
+"""When each rating was made: whether a column is that time at all, and whether day or month comes first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from monitor.errors import Problem, UserError
+from monitor.readers import limits
+from monitor.readers.arrays import matches
+from monitor.readers.cells import Cells
+from monitor.readers.column import Column
+from monitor.readers.names import SYNONYMS, squeeze
+from monitor.readers.sheet import Sheet
+from monitor.readers.times import NO_TIME, DateOrder, iso_times, parse_times, possible_orders, zone
+from monitor.stats.ratings import Ints
+
+_SURE_NAMES = SYNONYMS["time"][0] | SYNONYMS["time"][1]
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first"}
+
+
+def rating_times(parts: Sequence[Cells], notes: list[str]) -> tuple[Ints, DateOrder | None]:
+    """The time of each cell of the parts, and the date order if their dates settled it."""
+    doubtful = [part for part in parts if part.time_is_guessed and squeeze(part.time or "") not in _SURE_NAMES]
+    of_items = {id(part) for part in doubtful} if doubtful and _belong_to_items(doubtful) else set()
+    times, spelled = {}, {}
+    for at, part in enumerate(parts):
+        zone(part.layout.options.timezone)
+        if id(part) in of_items:
+            notes.append(
+                f"{part.time!r} does not vary within items, so it is not taken as the time of rating. "
+                "If it is, name it with --time."
+            )
+        elif part.time:
+            times[at] = iso_times(part.sheet.cells[part.time], part.layout.options.timezone)
+            if times[at] is None:
+                column = part.sheet[part.time]
+                spelled[at] = column.blanked(column.spread(matches(column.texts, r"(?i)n/?a[nt]?|null|\.|-"), False))
+                spelled[at] = spelled[at].compact()
+
+    evidence = {at: possible_orders(column.texts) for at, column in spelled.items()}
+    proven = {order for orders, _ in evidence.values() if len(orders) == 1 for order in orders}
+    settled = next(iter(proven)) if len(proven) == 1 else None
+    for at, column in spelled.items():
+        order = _order(parts[at], *evidence[at], settled)
+        times[at] = _parsed(parts[at], column, order, notes)
+        if order:
+            notes.append(f"Dates are read {_ORDER_NAMES[order]}.")
+    by_cell = [
+        np.full(len(part), NO_TIME) if (by_row := times.get(at)) is None else by_row[part.at]
+        for at, part in enumerate(parts)
+    ]
+    return np.concatenate(by_cell), settled
+
+
+def _belong_to_items(parts: Sequence[Cells]) -> bool:
+    item = Column.concat([part.columns["item"] for part in parts])
+    time = Column.concat([part.sheet[part.time].take(part.at) for part in parts if part.time])
+    if time.differs_within(item).any():
+        return False
+    shared = Column.concat([part.columns["rater"] for part in parts]).differs_within(item).any()
+    return bool(shared) or any(squeeze(part.time or "") == "date" for part in parts)
+
+
+def _order(part: Cells, orders: set[DateOrder], example: str | None, settled: DateOrder | None) -> DateOrder | None:
+    given, where = part.given.date_order, f"{part.sheet.place}: the dates in {part.time!r}"
+    if not orders:
+        raise UserError(f"{where} are day first in some rows and month first in others. Write them all one way.")
+    if given and given not in orders:
+        raise UserError(f"{where} cannot be {_ORDER_NAMES[given]}. Use --date-order {orders.pop()}.")
+    if example is None:
+        return None
+    order = given or (orders.pop() if len(orders) == 1 else settled or part.layout.options.date_order)
+    if not order:
+        raise UserError(
+            f"{where}, such as {example!r}, could be day first or month first. Use --date-order dmy or --date-order mdy."
+        )
+    return order
+
+
+def _parsed(part: Cells, column: Column, order: DateOrder | None, notes: list[str]) -> Ints | None:
+    times = parse_times(column, order, part.layout.options.timezone)
+    rated = np.zeros(len(column), np.bool_)
+    rated[part.at] = True
+    bad = np.flatnonzero(rated & column.filled & (times == NO_TIME))
+    if not len(bad):
+        return times
+    if part.time_is_guessed and (times == NO_TIME).all():
+        notes.append(f"{part.time!r} holds no dates, so the ratings have no times.")
+        return None
+    raise _not_dates(part.sheet, part.time, column, bad)
+
+
+def _not_dates(sheet: Sheet, name: str | None, column: Column, bad: Ints) -> UserError:
+    return UserError(
+        f"{sheet.place}: {len(bad):,} of the cells in {name!r} cannot be read as dates. Write them like "
+        "2025-03-31 14:05, or name another column with --time; for waves or sessions, use --round.",
+        [
+            Problem(f"{column[at][:80]!r} is not a date", sheet.place, int(sheet.rows[at]))
+            for at in bad[: limits.PROBLEMS_LISTED]
+        ],
+    )

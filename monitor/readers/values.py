@@ -1,0 +1,181 @@
+"""The cells of one variable to its values: what is missing, what is a number or a list, and what is not allowed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.errors import UserError
+from monitor.readers import limits
+from monitor.readers.arrays import matches, strings, to_arrow
+from monitor.readers.codebook import Entry
+from monitor.readers.coding import (
+    category_key,
+    label_list,
+    list_text,
+    look_measured,
+    match_key,
+    meaning,
+    natural_order,
+    numbers,
+)
+from monitor.readers.column import Column
+from monitor.readers.decimals import plain_numbers
+from monitor.readers.labels import evident_separator, splitter, written_list
+from monitor.readers.options import ReadOptions
+from monitor.readers.places import Places
+from monitor.readers.sheet import listed
+from monitor.stats.ratings import Floats, Mask
+
+MISSING = ("NA", "NaN", "#N/A", "NULL", ".")
+BLANK_IS_MISSING = "missing"
+_TICKS = ("x", "1", "y", "yes", "true", "✓", "✔")
+_SPREADSHEET_ERROR = r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)"
+
+
+def fill_blanks(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places, typed: Mask) -> Column:
+    """`typed` marks the cells of sheets that people filled in, where a blank may mean "did not occur"."""
+    blank = ~column.filled
+    if options.blank_means == BLANK_IS_MISSING or not blank.any():
+        return column
+    if options.blank_means:
+        filler = Column.concat([column, Column.repeat(options.blank_means.strip(), 1)])
+        return filler.take(np.where(blank, len(column), np.arange(len(column))))
+    if (blank & typed).any() and len(column.texts) < 10 and len(keys := set(map(match_key, column.distinct()))) == 1:
+        ticked = keys.pop()
+        if ticked in _TICKS or not (entry.categories or ticked in map(match_key, MISSING + options.missing)):
+            raise UserError(
+                f"{places.files()}: {name!r} holds only {column.distinct()[0]!r} and blanks. If a blank means that it "
+                f"did not occur, use --blank-means 0 (or no); if it means not rated, --blank-means {BLANK_IS_MISSING}."
+            )
+    return column
+
+
+def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places) -> tuple[Column, Entry]:
+    """Each value in one spelling and blank where missing. The entry gains the level if the cells are multi-label."""
+    column = _without_missing(column, entry, options)
+    errors = column.spread(matches(column.texts, _SPREADSHEET_ERROR), False)
+    _refuse(name, column, places, errors, "a spreadsheet error", "Correct the formula, or list the error in --missing.")
+    numeric = entry.level in ("interval", "ratio")
+    if entry.level != "multilabel":
+        column = _unwrapped(name, column, entry, places)
+        if numeric or (entry.level != "nominal" and not _all_declared(column, entry) and not options.separator):
+            column = plain_numbers(column, places, options.decimal, declared_numeric=bool(entry.level))
+            column = _without_missing(column, entry, options) if options.missing else column
+
+    values = numbers(column.texts)
+    words = np.isnan(values)
+    if numeric or (not entry.level and not entry.categories and _mostly_measurements(column, words, values)):
+        return _measurements(name, column, entry, places), entry
+
+    if entry.level is None:
+        texts = column.distinct()
+        if (
+            options.separator
+            or any(written_list(text) is not None for text in texts)
+            or evident_separator(texts, entry)
+        ):
+            entry = replace(entry, level="multilabel")
+    if entry.level == "multilabel":
+        return _label_sets(name, column, entry, options, places), entry
+    _check_count(name, len(column.texts), places)
+    column = column.fold(category_key(entry.categories))
+    _check_categories(name, column, entry, places)
+    return column, entry
+
+
+def _without_missing(column: Column, entry: Entry, options: ReadOptions) -> Column:
+    declared = set(map(match_key, (*entry.categories, *entry.aliases)))
+    missing = (set(map(match_key, MISSING)) - declared) | set(map(match_key, options.missing))
+    values = numbers(column.texts)
+    absent = np.isin(values, numbers(strings(missing)))
+    words = np.flatnonzero(np.isnan(values))
+    absent[words] = [match_key(text) in missing for text in column.texts.take(to_arrow(words)).to_pylist()]
+    return column.blanked(column.spread(absent, False)).compact() if absent.any() else column
+
+
+def _unwrapped(name: str, column: Column, entry: Entry, places: Places) -> Column:
+    """Tools write a single choice as a list of one."""
+    if not matches(column.texts, r"(?s)\[.*\]").any():
+        return column
+    undeclared = (text for text in column.distinct() if text not in entry.categories)
+    lists = {text: labels for text in undeclared if (labels := written_list(text)) is not None}
+    if not entry.level and any(len(labels) != 1 for labels in lists.values()):
+        return column
+    several = column.where(lambda text: len(lists.get(text, ())) > 1)
+    _refuse(name, column, places, several, "several labels", f"It is declared {entry.level}; use --level multilabel.")
+    return column.map(lambda text: "".join(lists.get(text, [text])))
+
+
+def _all_declared(column: Column, entry: Entry) -> bool:
+    return bool(entry.categories) and not _undeclared(column, entry).any()
+
+
+def _mostly_measurements(column: Column, words: Mask, values: Floats) -> bool:
+    """A stray word must not turn a column of measurements into hundreds of categories."""
+    rows = np.count_nonzero(column.filled)
+    return 2 * np.count_nonzero(column.spread(words, False)) < rows and look_measured(values[~words])
+
+
+def _measurements(name: str, column: Column, entry: Entry, places: Places) -> Column:
+    values = numbers(column.texts)
+    if np.isnan(values).any():
+        aliased = set(map(match_key, entry.aliases))
+        words = column.spread(np.isnan(values), False) & ~column.where(lambda text: match_key(text) in aliased)
+        remedy = "Correct it, list it in --missing if it means not rated, or use --level nominal if these are codes."
+        _refuse(name, column, places, words, "a value that is not a number", remedy)
+    if entry.level == "ratio":
+        negative = column.spread(values < 0, False)
+        _refuse(name, column, places, negative, "a negative number", "Use --level interval, or list it in --missing.")
+    _check_categories(name, column, entry, places)
+    _, first, same = np.unique(values, return_index=True, return_inverse=True, equal_nan=False)
+    return column if len(first) == len(values) else column.respell(column.texts.take(to_arrow(first[same])))
+
+
+def _label_sets(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places) -> Column:
+    lists = {text: written_list(text) for text in column.distinct()}
+    split = splitter([text for text, labels in lists.items() if labels is None], entry, options.separator)
+    key, spelling = category_key(entry.categories), dict[str, str]()
+
+    def as_list(text: str) -> str:
+        labels = split(text) if (written := lists[text]) is None else written
+        return list_text(sorted({spelling.setdefault(key(label), label) for label in labels}, key=natural_order))
+
+    column = column.map(as_list)
+    _check_count(name, len(spelling), places)
+    _check_categories(name, column, entry, places)
+    return column
+
+
+def _undeclared(column: Column, entry: Entry) -> Mask:
+    resolve, declared = meaning(entry), set(map(category_key(entry.categories), entry.categories))
+
+    def is_outside(text: str) -> bool:
+        labels = label_list(text) if entry.level == "multilabel" else None
+        return any(resolve(label) not in declared for label in ([text] if labels is None else labels))
+
+    return column.where(is_outside)
+
+
+def _check_categories(name: str, column: Column, entry: Entry, places: Places) -> None:
+    if entry.categories:
+        remedy = (
+            f"The categories are {listed(entry.categories)}. Correct the value, add it to --categories or the "
+            "codebook, or list it in --missing if it means not rated."
+        )
+        _refuse(name, column, places, _undeclared(column, entry), "a value outside the categories", remedy)
+    elif entry.level == "ordinal":
+        meant = column.map(meaning(entry))
+        words = meant.spread(np.isnan(numbers(meant.texts)), False)
+        remedy = "Ordered words need --categories, lowest first; words that mean not rated go in --missing."
+        _refuse(name, column, places, words, "a word with no declared order", remedy)
+
+
+def _check_count(name: str, count: int, places: Places) -> None:
+    remedy = "Name a column of codes with --value, or use --level interval for measurements."
+    limits.check(f"{places.files()}: {name!r}", count, limits.CATEGORIES, "categories", remedy)
+
+
+def _refuse(name: str, column: Column, places: Places, faulty: Mask, fault: str, remedy: str) -> None:
+    if faulty.any():
+        found = listed(column.take(faulty).compact().distinct()[:3])
+        places.refuse(faulty, f"{fault} in {name!r} ({found})", remedy, lambda at: f"{name} is {column[at][:80]!r}")

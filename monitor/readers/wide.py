@@ -1,0 +1,147 @@
+"""Sheets in which the header names the raters: a column per rater, or per variable and rater."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.errors import UserError
+from monitor.readers import names
+from monitor.readers.coding import look_measured, match_key, numbers, rater_key
+from monitor.readers.column import Column
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet, listed
+
+UNNAMED_VARIABLE = "value"
+_SAMPLE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Block:
+    """One column of values, with what its header or file says about all of them."""
+
+    value: str | None
+    variable: str
+    rater: str | None = None
+    item: str | None = None
+    reference: str | None = None
+    rater_column: str | None = None  # in `coder1, code1, coder2, code2`, who gave these values
+
+
+def rater_blocks(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> list[Block]:
+    """Empty where the header does not clearly name raters."""
+    if options.rater_columns:
+        return _named(sheet, options, free)
+    if options.value:
+        return []
+    if slots := _slots(free):
+        return slots
+    numbered = [name for name in free if names.says_rater(name)]
+    if len(numbered) < 2 and (pairs := _pairs(free, names.may_be_rater)):
+        return pairs
+    if len(numbered) < 2 and any(names.role_of(name) == "value" for name in free):
+        return []
+    unexplained = [name for name in free if not (names.role_of(name) or names.is_summary(name) or names.is_note(name))]
+    raters = numbered if len(numbered) > 1 else _people(sheet, unexplained)
+    return [Block(name, UNNAMED_VARIABLE, name) for name in raters]
+
+
+def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
+    """Those of the columns that draw on the same values as the others, as ratings on one scale do."""
+    sample = {name: sheet[name].take(slice(_SAMPLE_ROWS)).compact() for name in columns}
+    values = {name: set(map(match_key, column.distinct())) for name, column in sample.items()}
+    users = Counter(value for used in values.values() for value in used)
+    measured = [name for name, column in sample.items() if _is_measured(column)]
+    return [
+        name
+        for name, used in values.items()
+        if (used and 2 * sum(users[value] > 1 for value in used) >= len(used)) or (name in measured and measured[1:])
+    ]
+
+
+def _named(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> list[Block]:
+    if computed := [name for name in options.rater_columns if not names.COMPUTED.isdisjoint(names.words(name))]:
+        raise UserError(
+            f"{sheet.place}: {listed(computed)} is worked out from the ratings and would inflate agreement. "
+            "Leave it out of --rater-columns; to compare raters with it, use --reference."
+        )
+    wanted = set(map(rater_key, options.rater_columns))
+    if not all(map(sheet.find, options.rater_columns)):
+        pairs = _pairs([*free, *filter(sheet.find, options.value)], lambda name: rater_key(name) in wanted)
+        chosen = [
+            pair for pair in pairs if not options.value or match_key(pair.variable) in map(match_key, options.value)
+        ]
+        if {rater_key(pair.rater or "") for pair in chosen} == wanted:
+            return chosen
+    columns = list(dict.fromkeys(sheet.require(name, "--rater-columns") for name in options.rater_columns))
+    pairs = _pairs(columns, names.may_be_rater)
+    if len(pairs) == len(columns) and len({pair.variable for pair in pairs}) > 1:
+        return pairs
+    return [Block(name, options.value[0] if options.value else UNNAMED_VARIABLE, name) for name in columns]
+
+
+def _pairs(columns: Sequence[str], is_rater: Callable[[str], bool]) -> list[Block]:
+    """`tone_AB, tone_CD`, or with the rater first. A variable needs two raters' columns."""
+    readings = []
+    for rater_first in (False, True):
+        by_variable: dict[str, list[Block]] = defaultdict(list)
+        for name in columns:
+            splits = [
+                (name[: cut.start()], name[cut.end() :].rstrip(")]")) for cut in re.finditer(r"[ _.:(\[-]+", name)
+            ]
+            splits = [(right, left) for left, right in reversed(splits)] if rater_first else splits
+            variable, rater = next((split for split in splits if split[0] and is_rater(split[1])), ("", ""))
+            about_ratings = names.role_of(variable) not in (None, "value") or names.is_note(variable)
+            if variable and not about_ratings and not names.says_rater(name):
+                by_variable[match_key(variable)].append(Block(name, variable, rater))
+        readings.append([block for blocks in by_variable.values() if len(blocks) > 1 for block in blocks])
+    return [] if len(readings[0]) == len(readings[1]) else max(readings, key=len)
+
+
+def _slots(free: Sequence[str]) -> list[Block]:
+    """`coder1, code1, coder2, code2`: the cells say who sat in each seat."""
+    seats: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for name in free:
+        if seat := re.fullmatch(r"(\D+)(\d+)", names.squeeze(name)):
+            seats[seat[2]][names.role_of(seat[1])] = name
+    blocks = [
+        Block(seat["value"], UNNAMED_VARIABLE, rater_column=seat["rater"])
+        for seat in seats.values()
+        if "rater" in seat and "value" in seat
+    ]
+    return blocks if len(blocks) > 1 else []
+
+
+def _people(sheet: Sheet, columns: Sequence[str]) -> list[str]:
+    """Columns on one scale, mostly headed by initials or given names. They could otherwise be one rater's variables."""
+    if not any(map(names.may_be_rater, columns)):
+        return []
+    on_scale = set(alike(sheet, columns))
+    raters = [name for name in columns if name in on_scale or (names.may_be_rater(name) and not len(sheet[name].texts))]
+    unsure = [name for name in raters if not names.may_be_rater(name)]
+    left_behind = any(names.may_be_rater(name) for name in set(columns) - set(raters))
+    if len(raters) < 2 or left_behind or 2 * len(unsure) > len(raters):
+        return []
+    if len(raters) > 2 and any(_follows_from_others(sheet, name, raters) for name in unsure):
+        return []
+    return raters
+
+
+def _is_measured(column: Column) -> bool:
+    values = numbers(column.map(lambda text: text.replace(",", ".")).texts)
+    values = values[~np.isnan(values)]
+    return 2 * len(values) > len(column.texts) and look_measured(values)
+
+
+def _follows_from_others(sheet: Sheet, name: str, raters: Sequence[str]) -> bool:
+    """A mean, a majority or a consensus never departs from raters who agree, and lies between those who do not."""
+    order = [name, *(other for other in raters if other != name)]
+    cells = Column.concat([sheet[one].take(slice(_SAMPLE_ROWS)) for one in order]).fold(match_key)
+    values = numbers(cells.map(lambda text: text.replace(",", ".")).texts)
+    ranks = values if len(values) == len(cells.texts) and not np.isnan(values).any() else np.arange(len(cells.texts))
+    table = cells.spread(ranks.astype(float), np.nan).reshape(len(order), -1)
+    lowest, highest = np.fmin.reduce(table[1:]), np.fmax.reduce(table[1:])
+    departs = (table[0] < lowest) | (table[0] > highest)
+    return not (departs if ranks is values else departs & (lowest == highest)).any()
