@@ -1,0 +1,129 @@
+"""A check is a rating beside what it can be compared with: the item's reference, or else other raters' ratings."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from monitor.drift.stream import Stream
+from monitor.stats.ratings import Floats, Ints, Mask
+
+MAX_PARTNERS = 4  # more add little to a prediction, and this keeps items with hundreds of ratings linear
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The last axis has an element for each check."""
+
+    own: Ints  # position of the rating that is checked
+    at: Ints  # position of the rating that made the check possible
+    rater: Ints
+    value: Floats
+    unit: Ints  # the cluster, or else the item: checks within a unit are not independent
+    rank: Ints  # ratings of the item before this one
+    anchored: Mask  # compared with a reference
+    partners: Ints  # (partners, checks); -1 where there is none
+    others: Floats  # (partners, checks): their values, NaN where there is none
+    against: Floats  # the reference, or the partners' commonest category or mean measurement
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    def take(self, which: Mask | Ints | slice) -> Self:
+        if isinstance(which, slice):
+            return type(self)(**{name: array[..., which] for name, array in vars(self).items()})
+        index = np.flatnonzero(which) if which.dtype == bool else which
+        return type(self)(**{name: array.take(index, axis=-1) for name, array in vars(self).items()})
+
+    def involve(self, rater: int) -> Mask:
+        involved: Mask = (self.rater == rater) | (self.partners == rater).any(axis=0)
+        return involved
+
+
+def places_in_groups(group: Ints) -> tuple[Ints, Ints]:
+    """The order that sorts by group, and in that order each element's place within its group."""
+    order = np.argsort(group, kind="stable")
+    index = np.arange(len(group))
+    starts = np.ones(len(group), dtype=bool)
+    starts[1:] = np.diff(group[order]) != 0
+    return order, index - np.maximum.accumulate(index * starts)
+
+
+def on_items_of(stream: Stream, positions: Ints | slice, end: int) -> Mask:
+    """Which of the first `end` ratings are of the same items as those at `positions`."""
+    item = stream.item[:end]
+    chosen = np.zeros(item.max(initial=0) + 1, dtype=bool)
+    chosen[item[positions]] = True
+    return chosen[item]
+
+
+def arriving(stream: Stream, start: int, *, numeric: bool) -> Checks:
+    """The checks that the ratings from `start` on make possible, in that order. Each rating is checked once.
+
+    A rating meets those that came before it, and an item's first rating meets the second.
+    """
+    anchored = start + np.flatnonzero(~np.isnan(stream.reference[start:]))
+    paired = on_items_of(stream, slice(start, None), len(stream)) & ~stream.repeat & np.isnan(stream.reference)
+    position = np.flatnonzero(paired)
+    order, rank = places_in_groups(stream.item[position])
+    position = position[order]
+    later = np.flatnonzero((rank > 0) & (position >= start))
+    first = later[rank[later] == 1] - 1
+
+    width = int(np.clip(rank.max(initial=1), 1, MAX_PARTNERS))
+    beside = np.full((width, len(first) + len(later) + len(anchored)), -1)
+    beside[0, : len(first)] = position[first + 1]
+    for back in range(1, width + 1):
+        earlier = np.where(rank[later] >= back, position.take(later - back, mode="clip"), -1)
+        beside[back - 1, len(first) : len(first) + len(later)] = earlier
+    own = np.concatenate([position[first], position[later], anchored])
+    ranks = np.concatenate([rank[first], rank[later], np.zeros_like(anchored)])
+    order = np.argsort(np.maximum(own, beside[0]), kind="stable")
+    return _checks(stream, own[order], beside.take(order, axis=1), ranks[order], numeric)
+
+
+def in_hindsight(stream: Stream, usable: Mask, wanted: Ints, *, numeric: bool) -> Checks:
+    """The `wanted` ratings, each beside the nearest `usable` ratings of its item, whether earlier or later."""
+    on_items = on_items_of(stream, wanted, len(usable)) & usable
+    position = np.flatnonzero(on_items & ~stream.repeat[: len(usable)] & np.isnan(stream.reference[: len(usable)]))
+    order, rank = places_in_groups(stream.item[position])
+    position = position[order]
+    is_wanted = np.zeros(len(usable), dtype=bool)
+    is_wanted[wanted] = True
+    size = np.bincount(stream.item[position])[stream.item[position]]
+    index = np.flatnonzero(is_wanted[position] & (size > 1))
+    anchored = wanted[~np.isnan(stream.reference[wanted])]
+
+    rank, size = rank[index], size[index]
+    width = int(np.clip(size.max(initial=2) - 1, 1, MAX_PARTNERS))
+    beside = np.full((width, len(index) + len(anchored)), -1)
+    for back in range(1, width + 1):
+        beside[back - 1, : len(index)] = np.where(size > back, position[index - rank + (rank - back) % size], -1)
+    own = np.concatenate([position[index], anchored])
+    order = np.argsort(own)
+    ranks = np.concatenate([rank, np.zeros_like(anchored)])
+    return _checks(stream, own[order], beside.take(order, axis=1), ranks[order], numeric)
+
+
+def _checks(stream: Stream, own: Ints, beside: Ints, rank: Ints, numeric: bool) -> Checks:
+    present = beside >= 0
+    others = np.where(present, stream.value[beside], np.nan)
+    if len(others) == 1:
+        against = others[0]
+    elif numeric:
+        against = np.nansum(others, axis=0) / np.maximum(present.sum(axis=0), 1)
+    else:
+        votes = (others[:, None] == others[None]).sum(axis=0, dtype=np.int8)
+        against = others[votes.argmax(axis=0), np.arange(len(own))]
+    return Checks(
+        own=own,
+        at=np.maximum(own, beside.max(axis=0)),
+        rater=stream.rater[own],
+        value=stream.value[own],
+        unit=(stream.item if stream.cluster is None else stream.cluster)[own],
+        rank=rank,
+        anchored=~present[0],
+        partners=np.where(present, stream.rater[beside], -1),
+        others=others,
+        against=np.where(present[0], against, stream.reference[own]),
+    )

@@ -1,0 +1,74 @@
+"""How evidence is added up, and how much of it is enough."""
+
+import math
+
+import numpy as np
+
+from monitor.drift.checks import places_in_groups
+from monitor.drift.stream import Watch
+from monitor.stats.ratings import Floats, Ints
+
+HALF_SPENT = 2000  # checks after which half of the false-alarm rate is spent
+CEILING = 1e30
+TILTS = np.geomspace(0.01, 6, 20)
+
+
+def onset_prior(checks: Floats | float, half_spent: float = HALF_SPENT) -> Floats:
+    """The weight of a change that starts after so many checks. The weights of an endless study add up to 1."""
+    return half_spent / (np.asarray(checks, dtype=float) + half_spent) ** 2
+
+
+def enough(watch: Watch) -> float:
+    """The log evidence that a mixture of likelihood ratios passes only at the study's false-alarm rate (Ville)."""
+    return math.log(watch.variables / watch.false_alarm_rate)
+
+
+def accumulate(totals: Floats, subject: Ints, ratios: Floats, entry: Floats, prior: Floats) -> Floats:
+    """Advance each subject's Shiryaev-Roberts sums, in place; give the log of their mixture after each step.
+
+    `totals` is (subjects, ways) and `ratios` (steps, ways). `entry` weighs a change that starts at each step.
+    All subjects take their n-th step together, so the loop is only as long as the busiest subject's share.
+    """
+    counts = np.bincount(subject)
+    busiest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    seat = np.empty(len(counts), dtype=np.int64)
+    seat[busiest] = np.arange(len(busiest))
+    order, depth = places_in_groups(subject)
+    widths = np.bincount(depth)
+    starts = np.cumsum(widths) - widths
+    layout = np.empty_like(order)
+    layout[starts[depth] + seat[subject[order]]] = order
+
+    sums, entries = ratios.take(layout, axis=0), entry[layout, None]
+    previous = totals[busiest]
+    with np.errstate(over="ignore"):
+        for start, width in zip(starts.tolist(), widths.tolist(), strict=True):
+            step = sums[start : start + width]
+            step *= previous[:width] + entries[start : start + width]
+            previous = step
+        mixture = np.empty(len(subject))
+        mixture[layout] = sums @ prior
+    totals[busiest] = np.minimum(sums[starts[counts[busiest] - 1] + seat[busiest]], CEILING)
+    return np.log(np.clip(mixture, 1 / CEILING, CEILING))
+
+
+def contrast(score: Floats, unit: Ints, raised: np.typing.NDArray[np.bool_]) -> float:
+    """Log evidence that the `raised` scores are higher than the rest, with no model of either.
+
+    It is the likelihood ratio in the exponential family through the pooled scores of whole units, so a few wild
+    items or one bad cluster count for little, however wild.
+    """
+    if raised.all() or not raised.any():
+        return 0.0
+    groups, group = np.unique(2 * unit + raised, return_inverse=True)
+    sums = np.bincount(group, score - score.mean())
+    high = groups % 2 == 1
+    if sums[high].sum() <= 1e-9:
+        return 0.0
+    sums /= sums.std()
+
+    def surprise(pooled: Floats, part: Floats) -> float:
+        cumulant = np.log(np.exp(np.minimum(TILTS[:, None] * pooled, 600)).mean(axis=1))
+        return len(part) * max(0.0, float((TILTS * part.mean() - cumulant).max()))
+
+    return surprise(sums, sums[high]) + surprise(-sums, -sums[~high])

@@ -1,0 +1,41 @@
+"""The findings so far, kept so that one cause gives one finding."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+from monitor.drift.findings import Finding, Kind, Way
+from monitor.drift.symptoms import Recovery
+
+
+@dataclass
+class Ledger:
+    findings: list[Finding] = field(default_factory=list)
+    recoveries: dict[int, Recovery] = field(default_factory=dict)  # by index into `findings`
+
+    def open(self, *kinds: Kind) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind in kinds and finding.is_open]
+
+    def add(self, finding: Finding, recovery: Recovery | None = None) -> None:
+        if recovery:
+            self.recoveries[len(self.findings)] = recovery
+        self.findings.append(finding)
+
+    def close(self, finding: Finding, recovered: int) -> None:
+        index = self.findings.index(finding)
+        self.findings[index] = replace(finding, recovered=recovered)
+        self.recoveries.pop(index, None)
+
+    def dumps(self) -> str:
+        recoveries = [(index, asdict(recovery)) for index, recovery in self.recoveries.items()]
+        return json.dumps([[asdict(finding) for finding in self.findings], recoveries])
+
+    @classmethod
+    def loads(cls, text: str) -> Self:
+        findings, recoveries = json.loads(text)
+        for finding in findings:
+            finding.update(categories=tuple(finding["categories"]), way=finding["way"] and Way(**finding["way"]))
+        return cls(
+            [Finding(**finding) for finding in findings],
+            {index: Recovery(**recovery) for index, recovery in recoveries},
+        )

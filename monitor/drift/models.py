@@ -1,0 +1,18 @@
+"""Which model watches which scale."""
+
+from monitor.drift.categorical import MAX_CLASSES, CategoryModel
+from monitor.drift.measured import MeasurementModel
+from monitor.stats.ratings import Scale
+
+Model = CategoryModel | MeasurementModel
+
+
+def is_numeric(scale: Scale) -> bool:
+    """A long ordinal scale is watched as a measurement of its positions."""
+    return scale.is_measurement or (scale.level == "ordinal" and len(scale.categories) > MAX_CLASSES)
+
+
+def new_model(scale: Scale, raters: int) -> Model:
+    if is_numeric(scale):
+        return MeasurementModel(raters)
+    return CategoryModel(len(scale.categories), scale.level == "ordinal", raters)
