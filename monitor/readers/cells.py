@@ -82,7 +82,7 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
 
 def _items(sheet: Sheet, key: tuple[str, ...]) -> Column:
     if not key:  # the file's name keeps these apart from the rows of another file
-        return Column.of(strings(f"{PurePath(sheet.file).stem} {sheet.tab or 'row'} {row}" for row in sheet.rows))
+        return Column.of_texts(f"{PurePath(sheet.file).stem} {sheet.tab or 'row'} {row}" for row in sheet.rows)
     parts = [sheet[name] for name in key]
     item = parts[0]
     if len(parts) > 1:
@@ -98,7 +98,7 @@ def _groups(sheet: Sheet, columns: tuple[str, ...]) -> Column:
     _, first, codes = np.unique(combine(*(sheet[name] for name in columns)), return_index=True, return_inverse=True)
     groups = ({label.strip(): sheet[name][at] for name, label in labels.items() if sheet[name][at]} for at in first)
     texts = (json.dumps(group, sort_keys=True, ensure_ascii=False) if group else "" for group in groups)
-    return Column.of(strings(texts)).take(codes)
+    return Column.of_texts(texts).take(codes)
 
 
 def _summary_rows(sheet: Sheet, options: ReadOptions) -> Mask:

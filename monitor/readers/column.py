@@ -1,6 +1,6 @@
 """A column of text held as codes, so that all cleaning is done once for each distinct text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,10 @@ class Column:
         return Column(to_numpy(encoded.indices), encoded.dictionary)._without_empty_text()
 
     @staticmethod
+    def of_texts(cells: Iterable[str]) -> "Column":
+        return Column.of(strings(cells))
+
+    @staticmethod
     def repeat(text: str, length: int) -> "Column":
         return Column(np.full(length, 0 if text else BLANK, np.int32), strings([text] if text else []))
 
@@ -64,7 +68,7 @@ class Column:
 
     @property
     def filled(self) -> Mask:
-        return self.codes != BLANK
+        return self.codes > BLANK
 
     def distinct(self) -> list[str]:
         texts: list[str] = self.texts.to_pylist()

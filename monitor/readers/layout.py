@@ -46,7 +46,7 @@ def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: st
         blocks = rater_blocks(sheet, options, _free(sheet, options))
         if not blocks:
             raise _no_rater(sheet)
-        options = replace(options, rater_columns=tuple(block.value for block in blocks), value=())
+        options = replace(options, rater_columns=tuple(block.value for block in blocks if block.value), value=())
         options = replace(options, item=options.item or _first_column(sheet, options))
     elif columns := _item_columns(sheet, options):
         options = replace(options, item_columns=tuple(columns), item=())
@@ -230,7 +230,7 @@ def _with_references(sheet: Sheet, options: ReadOptions, blocks: Sequence[Block]
     if options.reference and len({block.variable for block in blocks}) > 1:
         raise UserError(
             f"{sheet.place}: {options.reference!r} cannot hold the reference values of several variables. Give each "
-            f"its own column, such as {blocks[0].variable + '_reference'!r}, and drop --reference or rename that column."
+            f"its own column, such as {blocks[0].variable + '_reference'!r}, in place of that one."
         )
     return tuple(
         replace(

@@ -16,15 +16,19 @@ _RATERS += " screener evaluator radiologist"
 _VALUES = "label rating code score category answer response annotation grade judgment judgement decision class"
 
 
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def _with_suffixes(words: str, *suffixes: str) -> str:
     return " ".join(word + suffix for word in words.split() for suffix in suffixes)
 
 
 # Each role's names in tiers, surest first. Two columns in the best tier make the role ambiguous.
 _TIERS = {
-    "item": ("item", _with_suffixes("item", "id", "no", "number", "name"), _with_suffixes(_ITEMS, "id", "no", "number"))
-    + (_ITEMS, "id"),
-    "rater": ("rater", _with_suffixes(_RATERS, "", "id", "name", "initials") + " ratedby codedby", "user userid username"),
+    "item": ("item", "itemid itemno itemnumber itemname", _with_suffixes(_ITEMS, "id", "no", "number"), _ITEMS, "id"),
+    "rater": ("rater", _with_suffixes(_RATERS, "", "id", "name", "initials") + " ratedby codedby",
+              "user userid username"),
     "value": ("value", _VALUES),
     "variable": ("variable", "variablename question criterion dimension attribute trait measure aspect"),
     "time": ("time", "ratedat codedat annotatedat labeledat labelledat scoredat submittedat ratingtime ratingdate "
@@ -36,14 +40,15 @@ _TIERS = {
     "link": ("link", "url"),
     "source_id": ("sourceid",),
 }  # fmt: skip
-SYNONYMS = {role: [frozenset(tier.split()) for tier in tiers] for role, tiers in _TIERS.items()}
+SYNONYMS = {role: [_set(tier) for tier in tiers] for role, tiers in _TIERS.items()}
 _ROLE = {name: role for role, tiers in reversed(SYNONYMS.items()) for tier in tiers for name in tier}
 
-COMPUTED = frozenset(["mean", "average", "avg", "median", "consensus", "majority", "total", "totals", "sum"])
-_SUMMARIES = COMPUTED | frozenset(
-    ["sd", "std", "stdev", "mode", "maj", "final", "agreed", "agree", "agreement", "disagreement", "match", "diff", "difference", "adjudicated", "adjudication", "resolved", "resolution", "reconciled", "combined", "overall", "kappa", "count", "gold", "truth", "reference", "ref", "key"]
+COMPUTED = _set("mean average avg median consensus majority total totals sum")
+_SUMMARIES = COMPUTED | _set(
+    "sd std stdev mode maj final agreed agree agreement disagreement match diff difference adjudicated adjudication "
+    "resolved resolution reconciled combined overall kappa count gold truth reference ref key summary"
 )
-_NOTES = frozenset(["note", "notes", "comment", "comments", "remark", "remarks", "memo", "feedback", "explanation", "rationale"])
+_NOTES = _set("note notes comment comments remark remarks memo feedback explanation rationale")
 _RATER_WORD = "|".join(_RATERS.split())
 _NUMBERED_RATER = re.compile(rf"(?:{_RATER_WORD}|expert|dr)(?:[ _.#-]*(?:\d+|[a-z])|[ _.-]+[^\W_]+)|r[ _-]?\d+")
 _NUMBERED_ITEM = re.compile(rf"(?:item|{'|'.join(_ITEMS.split())})\d+")
@@ -95,4 +100,4 @@ def _is_about_rating(word: str) -> bool:
 
 @cache
 def _given_names() -> frozenset[str]:
-    return frozenset(files(__package__).joinpath("given_names.txt").read_text(encoding="utf-8").split())
+    return _set(files(__package__).joinpath("given_names.txt").read_text(encoding="utf-8"))

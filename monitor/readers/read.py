@@ -111,16 +111,14 @@ def _main_sheet(sheets: Sequence[Sheet]) -> Sheet:
 
 
 def _read_sheet(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Reading:
-    if len(sheet):
-        return assemble([_cells_of_file([sheet], options, codebook, alone=True)], options, codebook, rated=True)
-    return replace(assemble([[_no_cells(sheet)]], options, codebook, rated=True), understood=())
+    return assemble([_cells_of_file([sheet], options, codebook, alone=True)], options, codebook, rated=True)
 
 
-def _no_cells(sheet: Sheet) -> Cells:
-    """An export with no rows may lack its columns too."""
-    columns = from_records(sheet.file, [dict.fromkeys(("item", "rater", "value"))], [1])
-    empty = replace(columns, left_out=sheet.left_out, notes=sheet.notes)
-    return unfold(empty, recognise(empty, _NO_OPTIONS, _NO_CODEBOOK), _NO_OPTIONS)
+def _cells(sheet: Sheet, options: ReadOptions, codebook: Codebook, rater: str | None) -> Cells:
+    if not len(sheet) and sheet.blanks_are_missing:  # an export with no rows may lack its columns too
+        blank = from_records(sheet.file, [dict.fromkeys(("item", "rater", "value"))], [1])
+        sheet, options = replace(blank, left_out=sheet.left_out, notes=sheet.notes), _NO_OPTIONS
+    return unfold(sheet, recognise(sheet, options, codebook, rater=rater), options)
 
 
 def _cells_of_file(sheets: Sequence[Sheet], options: ReadOptions, codebook: Codebook, *, alone: bool) -> list[Cells]:
@@ -138,19 +136,15 @@ def _cells_of_file(sheets: Sequence[Sheet], options: ReadOptions, codebook: Code
         if from_name and not names.COMPUTED.isdisjoint(names.words(from_name)):
             raise UserError(f"{sheet.place} is worked out from the ratings and would inflate agreement. Leave it out.")
         try:
-            if sheet.tool and not len(sheet):
-                parts.append(_no_cells(sheet))
-            else:
-                parts.append(unfold(sheet, recognise(sheet, options, codebook, rater=from_name), options))
+            parts.append(_cells(sheet, options, codebook, from_name))
         except UserError as error:
             faults[at] = error
             skipped.append(sheet)
-    for at, error in faults.items():
-        if options.sheet or any(_same_table(sheets[at], part.sheet) for part in parts):
-            raise error
+    for at in sorted(faults, key=lambda at: (isinstance(faults[at], NoRatingsError), -len(sheets[at]))):
+        if options.sheet or not parts or any(_same_table(sheets[at], part.sheet) for part in parts):
+            raise faults[at]
     if not parts:
-        at = max(faults, key=lambda at: (not isinstance(faults[at], NoRatingsError), len(sheets[at])), default=None)
-        raise UserError(f"{sheets[0].file} has only summaries. Choose with --sheet.") if at is None else faults[at]
+        raise UserError(f"The sheets of {sheets[0].file} are named like summaries. Choose the raters' with --sheet.")
     if skipped:
         note = f"Sheets not read, as they hold no rater's ratings: {listed(sheet.tab or '' for sheet in skipped)}."
         parts[0] = replace(parts[0], sheet=parts[0].sheet.noting(note))

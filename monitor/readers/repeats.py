@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.errors import Problem, UserError
-from monitor.readers.arrays import strings
 from monitor.readers.coding import label_list, list_text, natural_order
 from monitor.readers.column import Column, combine
 from monitor.readers.places import Places
@@ -88,4 +87,4 @@ def _gather(value: Column, rows: Ints, into: Ints) -> Column:
     }
     source = np.arange(len(value))
     source[list(sets)] = len(value) + np.arange(len(sets))
-    return Column.concat([value, Column.of(strings(written[frozenset(codes)] for codes in sets.values()))]).take(source)
+    return Column.concat([value, Column.of_texts(written[frozenset(codes)] for codes in sets.values())]).take(source)

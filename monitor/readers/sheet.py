@@ -75,9 +75,12 @@ class Sheet:
         if not rows.any():
             return self
         kept = to_arrow(~rows)
-        left_out = Counter(self.left_out) + Counter({reason: int(rows.sum())} if reason else {})
         cells = {name: column.filter(kept) for name, column in self.cells.items()}
-        return replace(self, cells=cells, rows=self.rows[~rows], left_out=left_out)
+        sheet = replace(self, cells=cells, rows=self.rows[~rows])
+        return sheet.counting(reason, int(rows.sum())) if reason else sheet
+
+    def counting(self, reason: str, left_out: int) -> "Sheet":
+        return replace(self, left_out=Counter(self.left_out) + Counter({reason: left_out}))
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Sheet":
         return replace(self, cells={**self.cells, **{name: column.cells() for name, column in columns.items()}})

@@ -72,7 +72,7 @@ def _order(part: Cells, orders: set[DateOrder], example: str | None, settled: Da
     order = given or (orders.pop() if len(orders) == 1 else settled or part.layout.options.date_order)
     if not order:
         raise UserError(
-            f"{where}, such as {example!r}, could be day first or month first. Use --date-order dmy or --date-order mdy."
+            f"{where}, such as {example!r}, could be day first or month first. Use --date-order dmy or mdy."
         )
     return order
 

@@ -56,8 +56,9 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
     errors = column.spread(matches(column.texts, _SPREADSHEET_ERROR), False)
     _refuse(name, column, places, errors, "a spreadsheet error", "Correct the formula, or list the error in --missing.")
     numeric = entry.level in ("interval", "ratio")
+    in_lists = matches(column.texts, r"(?s)\[.*\]").any()
     if entry.level != "multilabel":
-        column = _unwrapped(name, column, entry, places)
+        column = _unwrapped(name, column, entry, places) if in_lists else column
         if numeric or (entry.level != "nominal" and not _all_declared(column, entry) and not options.separator):
             column = plain_numbers(column, places, options.decimal, declared_numeric=bool(entry.level))
             column = _without_missing(column, entry, options) if options.missing else column
@@ -68,13 +69,9 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
         return _measurements(name, column, entry, places), entry
 
     if entry.level is None:
-        texts = column.distinct()
-        if (
-            options.separator
-            or any(written_list(text) is not None for text in texts)
-            or evident_separator(texts, entry)
-        ):
-            entry = replace(entry, level="multilabel")
+        texts = [text for text in column.distinct() if text not in entry.categories]
+        several = any(written_list(text) is not None for text in texts) if in_lists else evident_separator(texts, entry)
+        entry = replace(entry, level="multilabel") if several or options.separator else entry
     if entry.level == "multilabel":
         return _label_sets(name, column, entry, options, places), entry
     _check_count(name, len(column.texts), places)
@@ -89,14 +86,13 @@ def _without_missing(column: Column, entry: Entry, options: ReadOptions) -> Colu
     values = numbers(column.texts)
     absent = np.isin(values, numbers(strings(missing)))
     words = np.flatnonzero(np.isnan(values))
-    absent[words] = [match_key(text) in missing for text in column.texts.take(to_arrow(words)).to_pylist()]
+    lists = (written_list(text) or [text] for text in column.texts.take(to_arrow(words)).to_pylist())
+    absent[words] = [len(labels) == 1 and match_key(labels[0]) in missing for labels in lists]
     return column.blanked(column.spread(absent, False)).compact() if absent.any() else column
 
 
 def _unwrapped(name: str, column: Column, entry: Entry, places: Places) -> Column:
     """Tools write a single choice as a list of one."""
-    if not matches(column.texts, r"(?s)\[.*\]").any():
-        return column
     undeclared = (text for text in column.distinct() if text not in entry.categories)
     lists = {text: labels for text in undeclared if (labels := written_list(text)) is not None}
     if not entry.level and any(len(labels) != 1 for labels in lists.values()):
@@ -113,7 +109,7 @@ def _all_declared(column: Column, entry: Entry) -> bool:
 def _mostly_measurements(column: Column, words: Mask, values: Floats) -> bool:
     """A stray word must not turn a column of measurements into hundreds of categories."""
     rows = np.count_nonzero(column.filled)
-    return 2 * np.count_nonzero(column.spread(words, False)) < rows and look_measured(values[~words])
+    return bool(2 * np.count_nonzero(column.spread(words, False)) < rows) and look_measured(values[~words])
 
 
 def _measurements(name: str, column: Column, entry: Entry, places: Places) -> Column:

@@ -1,16 +1,38 @@
 """Exports of annotation and survey tools, each turned into a sheet that says what its columns mean."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from monitor.readers.codebook import Codebook
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
 from monitor.readers.sheet import Sheet
+from monitor.readers.tools import appen, argilla, doccano, label_studio, mturk, prodigy, qualtrics, redcap
+
+_FLAT_EXPORTS = (
+    label_studio.from_table,
+    mturk.from_batch,
+    appen.from_report,
+    argilla.from_table,
+    qualtrics.from_survey,
+    redcap.from_export,
+    doccano.from_export,
+)
 
 
 def sheet_of_records(file: str, records: Sequence[Record], rows: Sequence[int], options: ReadOptions) -> Sheet:
+    """Nested exports are recognised here, before they are flattened."""
+    first = next((record for record in records if isinstance(record, Mapping)), {})
+    if "data" in first and not {"annotations", "completions"}.isdisjoint(first):
+        return label_studio.from_tasks(file, records, rows, options)
+    if "_input_hash" in first:
+        return prodigy.from_examples(file, records, rows)
+    if "fields" in first and "responses" in first:
+        return argilla.from_nested(file, records, rows, options)
     return from_records(file, records, rows)
 
 
 def with_tool(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet:
-    return sheet
+    """The sheet as its tool means it, or unchanged if it is no tool's export."""
+    if sheet.tool:
+        return sheet
+    return next((found for adapt in _FLAT_EXPORTS if (found := adapt(sheet, options, codebook)) is not None), sheet)

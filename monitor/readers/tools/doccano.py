@@ -1,0 +1,35 @@
+"""doccano: a file for each rater, named after the rater."""
+
+from pathlib import PurePath
+
+from monitor.readers import names
+from monitor.readers.codebook import Codebook
+from monitor.readers.coding import list_text
+from monitor.readers.labels import written_list
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet
+from monitor.readers.tools.export import OUT_OF_SCOPE, exported, parsed
+
+
+def from_export(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet | None:
+    label = next((name for name in ("label", "cats", "categories", "entities") if name in sheet.cells), None)
+    content = next((name for name in ("text", "data", "filename") if name in sheet.cells), None)
+    if not (label and content and "id" in sheet.cells) or options.rater or "rater" in map(names.role_of, sheet.names):
+        return None
+    in_lists = all(isinstance(parsed(cell), list) for cell in sheet[label].distinct())
+    if not ("Comments" in sheet.cells or content == "data" or (in_lists and len(sheet[label].texts))):
+        return None
+    for name in {label, "entities", "relations"} & set(sheet.names):
+        spans = (parsed(cell) for cell in sheet[name].cells().to_pylist() if written_list(cell) is None)
+        sheet = sheet.counting(OUT_OF_SCOPE, sum(len(found) for found in spans if found))
+    sheet = sheet.with_columns({label: sheet[label].map(_labels)})
+    if PurePath(sheet.file).stem == "all":
+        sheet = sheet.noting("A file named 'all' holds a project's shared annotations, which are not one rater's.")
+    defaults = {"item": ("id",), "value": (label,), "text": content, "rater_from_file": True}
+    return exported(sheet, "doccano", [content], **defaults)
+
+
+def _labels(cell: str) -> str:
+    """Every rater's file lists every example, so no labels means not rated."""
+    labels = cell.split("#") if parsed(cell) is None else written_list(cell)
+    return list_text(labels) if labels else ""

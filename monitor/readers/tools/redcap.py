@@ -1,0 +1,57 @@
+"""REDCap: double data entry, where record 7 is entered as `7--1` and `7--2`, and tick boxes in any export."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.readers.arrays import matches
+from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.column import Column
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet
+from monitor.readers.tools.export import exported, ticked_labels, without_free_text
+
+_KEY_COLUMNS = ("redcap_event_name", "redcap_repeat_instrument", "redcap_repeat_instance")
+_ENTRY = "data entry person"
+
+
+def from_export(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet | None:
+    boxes: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in sheet.names:
+        if (box := re.fullmatch(r"(\w+?)___(\w+)", name)) and matches(sheet[name].texts, "[01]").all():
+            boxes[box[1]][box[2]] = name
+    sheet = _with_tick_boxes(sheet, boxes)
+    if options.rater or options.rater_columns or options.rater_from_file or not _is_double_entry(sheet):
+        return sheet if boxes else None
+
+    record = sheet.names[0]
+    sheet = sheet.without(~sheet[record].where(lambda one: one.endswith(("--1", "--2"))), "merged or single records")
+    own = {record, *(name for labels in boxes.values() for name in labels.values())}
+    fields = [
+        name for name in sheet.names if name not in own and not re.fullmatch(r"redcap_.*|.*_(complete|timestamp)", name)
+    ]
+    sheet, answers = without_free_text(sheet, fields, options)
+    key = [sheet[record].map(lambda one: one[:-3]), *(sheet[name] for name in _KEY_COLUMNS if name in sheet.cells)]
+    item = Column.join(key, " | ").map(lambda joined: joined.rstrip(" |"))
+    sheet = sheet.with_columns({record: item, _ENTRY: sheet[record].map(lambda one: f"entry {one[-1]}")})
+    return exported(sheet, "REDCap", (), item=(record,), rater=_ENTRY, value=answers)
+
+
+def _is_double_entry(sheet: Sheet) -> bool:
+    if len(sheet.names) < 2:
+        return False
+    start = sheet.cells[sheet.names[0]][:2000].to_pylist()
+    seconds = {record[:-3] for record in start if record.endswith("--2")}
+    return any(record.endswith("--1") and record[:-3] in seconds for record in start)
+
+
+def _with_tick_boxes(sheet: Sheet, boxes: dict[str, dict[str, str]]) -> Sheet:
+    """`site___1, site___2` also become one multi-label column `site`. It is blank where the form was not filled in."""
+    fields = {field: labels for field, labels in boxes.items() if field not in sheet.cells}
+    for field, labels in fields.items():
+        shown = np.any([sheet[name].filled for name in labels.values()], axis=0)
+        ticked = ticked_labels({label: sheet[name].where("1".__eq__) for label, name in labels.items()})
+        sheet = sheet.with_columns({field: ticked.blanked(~shown)})
+    return replace(sheet, declared=dict.fromkeys(fields, Entry("multilabel"))) if fields else sheet
