@@ -1,0 +1,96 @@
+"""One variable's agreement as text for a terminal."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from monitor.stats.headline import counted, reading
+from monitor.stats.statistic import CATEGORY_LABELS, LABELS, spell, spell_interval, spell_test
+
+WIDTH = 100
+ROWS_SHOWN = 20
+
+Json = dict[str, Any]
+
+
+def render(variable: Json) -> str:
+    """`variable` is the `to_dict()` of an agreement result."""
+    headline = variable["headline"]
+    counts = ", ".join(counted(variable[f"{noun}s"], noun) for noun in ("rating", "item", "rater"))
+    title = f"{plain(variable['name'])} ({variable['level']}): {counts}; {variable['shared_items']:,} shared"
+    if not variable["shared_items"]:
+        return f"{title}\n\n{_wrapped(headline['reason'])}"
+    figure = f"{headline['label']}: {spell(headline['statistic'], headline['value'])}"
+    if headline["value"] is not None:
+        figure += f" (95% CI {spell_interval(headline['statistic'], headline)}, n = {headline['n']:,})"
+    parts = [
+        title,
+        "\n".join(_wrapped(line) for line in (figure, reading(headline), f"Why this one: {headline['why']}")),
+        *(_wrapped(f"Note: {note}") for note in variable["notes"]),
+        _statistics(variable["statistics"]),
+        *_categories(variable),
+        *_pairs(variable),
+        _wrapped(f"For a paper: {variable['sentence']}"),
+    ]
+    return "\n\n".join(parts)
+
+
+def plain(text: str) -> str:
+    """Names come from users' files, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(plain(text), WIDTH, break_on_hyphens=False)
+
+
+def _table(rows: Sequence[Sequence[str]], headers: Sequence[str]) -> str:
+    return tabulate([[plain(cell) for cell in row] for row in rows], headers, disable_numparse=True)
+
+
+def _cell(name: str, statistic: Json) -> str:
+    value = spell(name, statistic["value"])
+    return value if statistic["value"] is None else f"{value} ({spell_interval(name, statistic)})"
+
+
+def _statistics(statistics: Json) -> str:
+    rows = [
+        (LABELS[name], spell(name, s["value"]), spell_interval(name, s), f"{s['n']:,}", spell_test(s))
+        for name, s in statistics.items()
+    ]
+    methods = dict.fromkeys(s["method"] for s in statistics.values() if s.get("ci_high") is not None)
+    lines = [f"Intervals: {'; '.join(methods)}."] if methods else []
+    lines += dict.fromkeys(f"Undefined: {s['reason']}" for s in statistics.values() if s["value"] is None)
+    return "\n".join((_table(rows, ("Statistic", "Value", "95% CI", "n", "Test")), *map(_wrapped, lines)))
+
+
+def _categories(variable: Json) -> Iterator[str]:
+    multilabel = variable["level"] == "multilabel"
+    names = ("prevalence", "krippendorff_alpha" if multilabel else "kappa", "positive_agreement")
+    if categories := variable["by_category"]:
+        common = sorted(categories, key=lambda category: -category["statistics"]["prevalence"]["value"])
+        shown = categories if len(categories) <= ROWS_SHOWN else common[:ROWS_SHOWN]
+        rows = [(c["category"], *(_cell(name, c["statistics"][name]) for name in names)) for c in shown]
+        table = _table(rows, ("Label" if multilabel else "Category", *(CATEGORY_LABELS[name] for name in names)))
+        yield table + _remainder(len(categories), "commonest")
+
+
+def _pairs(variable: Json) -> Iterator[str]:
+    pairs = sorted(variable["pairs"], key=lambda pair: -pair["items"])
+    if len(pairs) < 2:
+        return
+    by_level = {"nominal": "cohen_kappa", "interval": "icc_a_1", "ratio": "icc_a_1"}
+    name = by_level.get(variable["level"], "krippendorff_alpha")
+    names = ("bland_altman_bias" if name == "icc_a_1" else "percent_agreement", name)
+    rows = [
+        (" and ".join(pair["raters"]), f"{pair['items']:,}", *(_cell(name, pair["statistics"][name]) for name in names))
+        for pair in pairs[:ROWS_SHOWN]
+    ]
+    table = _table(rows, ("Pair", "n", *(LABELS[name].partition(", ")[0] for name in names)))
+    yield table + _remainder(len(pairs), "with most shared items")
+
+
+def _remainder(count: int, which: str) -> str:
+    return f"\nThe {ROWS_SHOWN} {which}, of {count:,}; --json has the others." if count > ROWS_SHOWN else ""

@@ -1,0 +1,55 @@
+"""`raterwatch table`: agreement from a square table of counts."""
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from monitor.stats.ratings import Level, Weights
+
+
+@click.command()
+@click.argument("rows", nargs=-1, required=True, metavar="ROW...")
+@click.option("--categories", default="", metavar="A,B,...", help="Names of the categories, in the table's order.")
+@click.option("--level", type=click.Choice(["nominal", "ordinal"]), help="Ordinal adds the weighted statistics.")
+@click.option("--weights", type=click.Choice(["linear", "quadratic", "none"]), help="Of an ordinal table's headline.")
+@click.option("--same-rater", is_flag=True, help="The table is one rater at two times.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def table(
+    rows: tuple[str, ...],
+    categories: str,
+    level: "Level | None",
+    weights: "Weights | None",
+    same_rater: bool,
+    as_json: bool,
+) -> None:
+    """Agreement from a square table of counts: `table 40,10 5,45`.
+
+    Each ROW is one of the first rater's categories, with a count for each of the second rater's. Give - to read a
+    pasted table from standard input.
+    """
+    from tabulate import tabulate
+
+    from monitor.cli.agreement_text import plain, render
+    from monitor.services.calculator import calculate_table
+
+    result = calculate_table(
+        sys.stdin.read() if rows == ("-",) else "\n".join(rows),
+        categories=categories.split(",") if categories else (),
+        level=level or ("ordinal" if weights in ("linear", "quadratic") else "nominal"),
+        weights=weights or "linear",
+        same_rater=same_rater,
+    )
+    if as_json:
+        click.echo(json.dumps({"variables": [result.to_dict()]}, indent=2))
+        return
+    names = [*map(plain, result.agreement.scale.categories), "Total"]
+    margins = [[name, *row] for name, row in zip(names, result.with_margins(), strict=True)]
+    click.echo(tabulate(margins, [" \\ ".join(result.raters), *names], intfmt=",", disable_numparse=[0]))
+    click.echo("\n" + "\n".join(result.steps()) + "\n")
+    click.echo(render(result.to_dict()))
+
+
+COMMANDS = [table]

@@ -1,0 +1,155 @@
+"""The coefficients that a scale calls for, with the standard errors, tests and textbook intervals people report."""
+
+import math
+
+import numpy as np
+
+from monitor.stats import reasons
+from monitor.stats.arrays import add_up, distinct, divide
+from monitor.stats.coefficients import alpha, brennan_prediger, gwet, kappa, percent_agreement
+from monitor.stats.distances import WEIGHTED, Distance, beyond, linear, nominal, pairwise, squared
+from monitor.stats.intervals import Z, score_interval
+from monitor.stats.patterns import Items, Shared, group_ranges
+from monitor.stats.ratings import Floats, Ints, Weights
+from monitor.stats.samples import Columns, Results, Samples, as_one_sample, measure
+from monitor.stats.statistic import Listing, Statistic, clustered, listed
+
+SCORE = "Wilson score"
+FISHER = "Wilson score and Fisher z"
+POWERS: dict[Weights, int] = {"linear": 1, "quadratic": 2}
+ONE_POINT = beyond(1.0)
+
+
+def coefficients(items: Items, group: Ints, *, two_sides: bool) -> Listing:
+    """For each group, numbered from 0. `two_sides` says that each side is one rater, or one role."""
+    items, group = items.collapsed(group)
+    scale = items.patterns.scale
+    results = measure(items, *group_ranges(group), lambda samples, _: _results(samples, two_sides))
+    sizes = results.pop("sizes")
+    listing = {}
+    for name, columns in results.items():
+        method = FISHER if scale.is_measurement and name == "krippendorff_alpha" else SCORE
+        needs_choice = name.startswith(("gwet", "brennan")) and len(scale.categories) < 2
+        reason = reasons.ONE_CATEGORY if needs_choice else reasons.no_variation(items)
+        listing[name] = listed(columns, sizes["items"], clustered(method, **sizes), reason)
+    return listing
+
+
+def _results(samples: Samples, two_sides: bool) -> Results:
+    scale, values = samples.patterns.scale, samples.patterns.cells.values
+    sizes = {"items": samples.items, "clusters": samples.clusters}
+    weighted = POWERS if scale.level == "ordinal" else {}
+    results = {"percent_agreement": _reported(percent_agreement(samples), sizes, large_sample=True)}
+    if weighted or (scale.is_measurement and np.array_equal(values, np.round(values))):
+        results["adjacent_agreement"] = _reported(percent_agreement(samples, ONE_POINT), sizes, large_sample=True)
+    of_alpha = alpha(samples)
+    results["krippendorff_alpha"] = _reported(of_alpha, sizes) | {
+        "observed_disagreement": of_alpha["observed"],
+        "expected_disagreement": of_alpha["expected"]
+        / (1 - 1 / samples.total(samples.patterns.pairable[samples.pattern])),
+    }
+    if scale.is_measurement:
+        return results | {"sizes": sizes}
+
+    for suffix, distance, power in (("", nominal, 0), *((f"_{w}", WEIGHTED[w], p) for w, p in weighted.items())):
+        widest = max(len(scale.categories) - 1, 1) ** power
+        if two_sides:
+            raw = kappa(samples, distance)
+            results[f"cohen_kappa{suffix}"] = (
+                _reported(raw, sizes, large_sample=True) | _agreements(raw, widest) | _z_test(samples, raw, distance)
+            )
+        if not two_sides or not suffix:
+            raw = kappa(samples, distance, pooled=True)
+            results["scott_pi" if two_sides else f"fleiss_kappa{suffix}"] = _reported(raw, sizes) | _agreements(
+                raw, widest
+            )
+        if scale.level != "multilabel":
+            raw = gwet(samples, distance, power)
+            results[f"gwet_ac2{suffix}" if suffix else "gwet_ac1"] = _reported(raw, sizes) | _agreements(raw)
+    if scale.level != "multilabel":
+        raw = brennan_prediger(samples)
+        results["brennan_prediger"] = _reported(raw, sizes) | _agreements(raw)
+        if two_sides and len(scale.categories) == 2:
+            results["pabak"] = results["brennan_prediger"]
+    return results | {"sizes": sizes}
+
+
+def _reported(raw: Columns, sizes: Columns, *, large_sample: bool = False) -> Columns:
+    """Gwet's errors divide by n(n - 1); the large-sample ones by n². The textbook interval ignores clusters."""
+    items, clusters = sizes["items"], sizes["clusters"]
+    plain = np.sqrt(raw["plain_variance"] * (1 if large_sample else divide(items, items - 1)))
+    return {
+        "value": raw["value"],
+        "ci_low": raw["ci_low"],
+        "ci_high": raw["ci_high"],
+        "se": np.where(clusters < items, np.sqrt(raw["variance"] * divide(clusters, clusters - 1)), plain),
+        "wald_low": raw["value"] - Z * plain,
+        "wald_high": raw["value"] + Z * plain,
+    }
+
+
+def _agreements(raw: Columns, widest: float = 1.0) -> Columns:
+    return {"observed_agreement": 1 - raw["observed"] / widest, "expected_agreement": 1 - raw["expected"] / widest}
+
+
+def _z_test(samples: Samples, raw: Columns, distance: Distance) -> Columns:
+    """Kappa against 0, with the error under independence (Fleiss, Cohen and Everitt 1969) times any design effect."""
+    slots, (first, second), expected = samples.slots, samples.shares, raw["expected"]
+    if distance is squared:
+        mean_square = slots.total(first * pairwise(slots, second, lambda x, y: (x - y).astype(np.float64) ** 4))
+    else:
+        mean_square = slots.total(first * squared(slots, second)) if distance is linear else expected
+    margins = slots.total(first * distance(slots, second) ** 2 + second * distance(slots, first) ** 2)
+    spread = mean_square - margins + expected**2
+    spread = np.where(spread > 1e-13 * mean_square, spread, np.nan)  # 0 when a rater never varies
+    design_effect = np.fmax(divide(raw["variance"], raw["plain_variance"]), 1)
+    z = raw["value"] * expected / np.sqrt(design_effect * spread / samples.items)
+    return {"z": z, "p": np.array([math.erfc(abs(score) / math.sqrt(2)) for score in z.tolist()])}
+
+
+def conger(shared: Shared, whole: Items) -> Statistic:
+    """Conger's kappa, whose chance agreement uses each rater's own margins, with Gwet's treatment of gaps."""
+    width = len(whole.patterns.cells.values)
+    items, raters = len(whole), len(shared.raters)
+    keys, slot = distinct(shared.rater * width + shared.value.astype(np.int64))
+    rater, value = np.divmod(keys, width)
+    count = add_up(slot, None)
+    rated = add_up(rater, count)[rater]
+    share = count / rated
+    others = (add_up(value, share)[value] - share) / (raters * (raters - 1))
+    expected = 1 - (share * others).sum() if value.min() < value.max() else np.nan
+    pull = (others - add_up(rater, share * others)[rater]) * items / rated
+    observed = whole.patterns.observed(nominal)[whole.pattern]
+    loss = observed.mean(keepdims=True) / expected
+    influence = (observed - observed.mean() + 2 * loss * add_up(shared.item, pull[slot])) / (items * expected)
+
+    def by_cluster(amount: Floats) -> Floats:
+        return amount if whole.cluster is None else add_up(distinct(whole.cluster)[1], amount)
+
+    summed = by_cluster(influence)
+    sizes = {"items": np.array([float(items)]), "clusters": np.array([float(len(summed))])}
+    raw = {
+        "value": 1 - loss,
+        "variance": np.square(summed).sum(keepdims=True),
+        "plain_variance": np.square(influence).sum(keepdims=True),
+        "observed": loss * expected,
+        "expected": np.array([expected]),
+    }
+    raw["ci_low"], raw["ci_high"] = score_interval(
+        loss,
+        raw["variance"],
+        **sizes,
+        disagreeing=np.array([float(np.count_nonzero(by_cluster(observed)))]),
+        step=1 / expected,
+        ceiling=min(1 / expected, 2),
+    )
+    columns = _reported(raw, sizes) | _agreements(raw)
+    return listed(columns, sizes["items"], clustered(SCORE, **sizes), reasons.NO_VARIATION)[0]
+
+
+def conger_of_two(items: Items) -> Statistic:
+    """With two raters it is Cohen's kappa, with Gwet's standard error."""
+    sample = as_one_sample(items)
+    raw = kappa(sample)
+    columns = _reported(raw, {"items": sample.items, "clusters": sample.clusters}) | _agreements(raw)
+    return listed(columns, sample.items, SCORE, reasons.NO_VARIATION)[0]

@@ -1,0 +1,73 @@
+"""What a reader of the figures should know before quoting them."""
+
+from collections.abc import Iterator
+
+from monitor.stats.design import Design
+from monitor.stats.headline import counted
+from monitor.stats.statistic import Statistics, spell_p
+
+HIGH_AGREEMENT = 0.8
+LOW_KAPPA = 0.6
+PARADOX_GAP = 0.2  # between AC1 and kappa
+OFFSET_GAP = 0.05  # between the consistency and the absolute ICC
+FEW_CLUSTERS = 10
+
+
+def notes(design: Design, statistics: Statistics, by_category: dict[str, Statistics], lone: int) -> Iterator[str]:
+    values = {name: statistic.value for name, statistic in statistics.items() if statistic.value is not None}
+    if design.items and not design.scale.is_measurement:
+        yield from _paradox(values, by_category)
+    yield from _offset(design, statistics, values)
+    if lone and design.items:
+        yield f"{counted(lone, 'item')} with a single rating {'is' if lone == 1 else 'are'} in no agreement statistic."
+    if design.clusters is not None and design.clusters < FEW_CLUSTERS:
+        yield (
+            f"The shared items come from {counted(design.clusters, 'cluster')}, so the intervals are wide. "
+            "Double-coding more clusters narrows them; more items of the same clusters hardly does."
+        )
+
+
+def _paradox(values: dict[str, float], by_category: dict[str, Statistics]) -> Iterator[str]:
+    agreement, kappa = values["percent_agreement"], values.get("cohen_kappa", values.get("fleiss_kappa"))
+    if kappa is None or agreement < HIGH_AGREEMENT or kappa >= LOW_KAPPA:
+        return
+    if values.get("gwet_ac1", kappa) - kappa < PARADOX_GAP:
+        return
+    shares = {category: figures["prevalence"].value or 0 for category, figures in by_category.items()}
+    common = max(shares, key=shares.__getitem__)
+    rare = min((category for category in shares if shares[category]), key=shares.__getitem__)
+    indices, others = "", f"Gwet's AC1 is {values['gwet_ac1']:.2f}"
+    if "pabak" in values:
+        indices = f" (prevalence index {values['prevalence_index']:.2f}, bias index {values['bias_index']:.2f})"
+        others += f" and PABAK {values['pabak']:.2f}"
+    yield (
+        f"Kappa paradox: agreement is {agreement:.0%} but kappa is {kappa:.2f}, because {shares[common]:.0%} of "
+        f'ratings are "{common}"{indices}, so raters would often agree by chance. {others}, but agreement on the '
+        f'rare "{rare}" is {by_category[rare]["positive_agreement"].value:.0%}. Report these beside kappa.'
+    )
+
+
+def _offset(design: Design, statistics: Statistics, values: dict[str, float]) -> Iterator[str]:
+    if len(design.raters) != 2:
+        if values.get("icc_c_1", 0) - values.get("icc_a_1", 0) > OFFSET_GAP:
+            yield (
+                f"Raters differ in level: consistency is {values['icc_c_1']:.2f} but absolute agreement is "
+                f"{values['icc_a_1']:.2f}. Each pair's bias shows who scores higher."
+            )
+        return
+    first, second = design.raters
+    shift = statistics.get("bland_altman_bias", statistics.get("mean_difference"))
+    test = statistics.get("marginal_homogeneity")
+    p = None if test is None else test.details.get("p")
+    if (
+        shift
+        and shift.value
+        and shift.ci_low is not None
+        and shift.ci_high is not None
+        and shift.ci_low * shift.ci_high > 0
+    ):
+        higher, lower = (first, second) if shift.value > 0 else (second, first)
+        low, high = sorted((abs(shift.ci_low), abs(shift.ci_high)))
+        yield f"Offset: {higher} scores {abs(shift.value):.3g} higher than {lower} on average (95% CI {low:.3g} to {high:.3g})."
+    elif test is not None and p is not None and p < 0.05:
+        yield f"{first} and {second} use the categories at different rates ({test.method} test, {spell_p(p)})."
