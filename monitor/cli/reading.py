@@ -43,6 +43,7 @@ _OPTIONS = (
     _column("--link", "A link to the item."),
     _column("--cluster", "What the item is part of, such as its video or patient."),
     _column("--group", "A property of items to slice by, such as the site. Repeatable.", multiple=True),
+    _column("--ignore", "A column to pass over, whatever its name suggests. Repeatable.", multiple=True),
     _list("--rater-columns", "A wide sheet: the raters' columns, or the raters in columns such as tone_A."),
     _list("--item-columns", "A row per rater: the items' columns, or a pattern such as 'Q*'."),
     click.option("--rater-from-file", is_flag=True, help="One file per rater, named after the rater."),

@@ -1,17 +1,17 @@
 """The cells of every sheet to one reading, by the data rules."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from monitor.errors import UserError
 from monitor.readers import limits
-from monitor.readers.arrays import to_arrow
+from monitor.readers.arrays import end_to_end, to_arrow
 from monitor.readers.cells import Cells
-from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.column import Column, combine
 from monitor.readers.layout import describe
@@ -19,9 +19,10 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.reading import ITEMS_SCHEMA, RATINGS_SCHEMA, REFERENCES_SCHEMA, Reading
 from monitor.readers.repeats import find_repeats
+from monitor.readers.sheet import listed
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
-from monitor.readers.values import clean, fill_blanks
+from monitor.readers.variables import clean_variables
 from monitor.stats.ratings import Ints, Mask
 
 Columns = Mapping[str, Column]
@@ -34,8 +35,8 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     _require_names(cells, places, ["item", "variable", *(["rater"] if rated else [])])
     notes = _notes(parts)
     times, date_order = rating_times(parts, notes)
-    cells["variable"] = _variables(cells["variable"], codebook, places)
-    entries = _clean_variables(cells, parts, options, codebook, places)
+    variables = clean_variables(cells, parts, options, codebook, places)
+    cells, entries = cells | variables.columns, variables.entries
 
     left_out = sum((Counter(part.sheet.left_out) for part in parts), Counter[str]())
     left_out["totals"] = sum(part.summary_rows for part in parts)
@@ -43,7 +44,7 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     if rated:
         left_out["missing"] = int(np.count_nonzero(~has_value))
     has_reference = cells["reference"].filled if "reference" in cells else np.zeros_like(has_value)
-    cells["item"] = cells["item"].blanked(~_of_items_with(has_value | has_reference | (not rated), cells)).compact()
+    cells["item"] = _only_items_with(has_value | has_reference | (not rated), cells["item"]).compact()
     items, references = _items(cells, places), _references(cells, has_reference, places)
 
     if not has_value.all():
@@ -52,6 +53,7 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     cells["rater"] = cells["rater"].fold(rater_key)
     if "round" in cells:
         cells["round"] = cells["round"].fold(match_key)
+    notes += variables.notes + _near_misses(cells, entries)
     multilabel = np.array([entry.level == "multilabel" for entry in entries.values()], np.bool_)
     repeats = find_repeats(cells, times, places, multilabel)
     left_out["duplicate"] = int(np.count_nonzero(repeats.duplicate))
@@ -84,7 +86,7 @@ def _joined(files: Sequence[Sequence[Cells]]) -> tuple[dict[str, Column], Places
     }
     cells["source"] = Column.concat([Column.repeat(str(at), sum(map(len, sheets))) for at, sheets in enumerate(files)])
     file = Column.concat([Column.repeat(part.sheet.place or "input", len(part)) for part in parts])
-    return cells, Places(file, np.concatenate([part.sheet.rows[part.at] for part in parts]))
+    return cells, Places(file, end_to_end([part.sheet.rows[part.at] for part in parts]))
 
 
 def _notes(parts: Sequence[Cells]) -> list[str]:
@@ -92,6 +94,21 @@ def _notes(parts: Sequence[Cells]) -> list[str]:
     said = [(part.sheet.place, [*part.sheet.notes, *describe(part.sheet, part.layout)]) for part in parts]
     uses = Counter(note for _, notes in said for note in set(notes))
     return [note if uses[note] == len(parts) else f"{place}: {note}" for place, notes in said for note in notes]
+
+
+def _near_misses(cells: Columns, entries: Codebook) -> list[str]:
+    """Names such as `calm` and `calm.` stay apart by the rules, but are seldom meant to."""
+    undeclared = any(not entry.categories for entry in entries.values())
+    notes = []
+    for role in ("rater", "value") if undeclared and len(cells["value"].texts) <= limits.CATEGORIES else ("rater",):
+        spellings = defaultdict(list)
+        for text in cells[role].distinct():
+            spellings[re.sub(r"[ _]|[.,;!]$", "", rater_key(text))].append(text)
+        alike = [texts for texts in spellings.values() if len(set(map(match_key, texts))) > 1]
+        notes += [
+            f"The {role}s {listed(texts)} count as different. Correct them if they are one." for texts in alike[:5]
+        ]
+    return notes
 
 
 def _require_names(cells: Columns, places: Places, roles: Sequence[str]) -> None:
@@ -102,75 +119,15 @@ def _require_names(cells: Columns, places: Places, roles: Sequence[str]) -> None
         places.refuse(lacking, f"a value but no {role}", remedy, lambda at: f"the value is {value[at][:80]!r}")
 
 
-def _variables(variable: Column, codebook: Codebook, places: Places) -> Column:
-    remedy = "Check which column --variable names."
-    limits.check(places.files(), len(variable.texts), limits.VARIABLES, "variables", remedy)
-    declared = {match_key(name): name for name in codebook}
-    return variable.fold(match_key).map(lambda name: name if name in codebook else declared.get(match_key(name), name))
-
-
-def _entry(name: str, options: ReadOptions, codebook: Codebook, by_tool: Codebook) -> Entry:
-    entry = codebook.get(name, Entry())
-    level = options.level or entry.level or by_tool.get(name, entry).level
-    categories = tuple(dict.fromkeys(filter(None, map(str.strip, map(str, options.categories)))))
-    return replace(entry, level=level, categories=categories or entry.categories)
-
-
-def _clean_variables(
-    cells: dict[str, Column], parts: Sequence[Cells], options: ReadOptions, codebook: Codebook, places: Places
-) -> dict[str, Entry]:
-    """Cleans the values and references in `cells`, and returns each variable's entry. Reports all variables' faults."""
-    variable, by_tool = cells["variable"], {name: one for part in parts for name, one in part.sheet.declared.items()}
-    typed = np.repeat([not part.sheet.blanks_are_missing for part in parts], [len(part) for part in parts])
-    groups: list[Ints | slice] = [slice(None)]
-    if len(variable.texts) != 1 or not variable.filled.all():
-        order = np.argsort(variable.codes, kind="stable")
-        groups = [*np.split(order, np.searchsorted(variable.codes[order], np.arange(len(variable.texts))))]
-    cleaned: dict[str, list[Column]] = {role: [] for role in ("value", "reference") if role in cells}
-    entries, errors = {}, []
-    for name, rows in zip([""] * (len(groups) - len(variable.texts)) + variable.distinct(), groups, strict=True):
-        entry, where = _entry(name, options, codebook, by_tool), places.take(rows)
-        for role, results in cleaned.items():
-            column = cells[role].take(rows).compact()
-            try:
-                if name and role == "value":
-                    column = fill_blanks(name, column, entry, options, where, typed[rows])
-                if name:
-                    column, entry = clean(name, column, entry, options, where)
-                    entries[name] = entry
-            except UserError as error:
-                errors.append(error)
-            results.append(column if name else column.blanked(column.filled))
-    if errors:
-        more = f" {len(errors) - 1} more of the columns have faults too." if errors[1:] else ""
-        raise UserError(f"{errors[0]}{more}", [problem for error in errors for problem in error.problems])
-    for role, results in cleaned.items():
-        cells[role] = Column.concat(results)
-        if len(groups) > 1:
-            position = np.empty_like(order)
-            position[order] = np.arange(len(order))
-            cells[role] = cells[role].take(position)
-    return entries
-
-
-def _of_items_with(rows: Mask, cells: Columns) -> Mask:
-    if rows.all():
-        return rows
-    item = cells["item"]
-    return item.spread(item.blanked(~rows).first_rows() < len(item), False)
+def _only_items_with(rows: Mask, item: Column) -> Column:
+    return item if rows.all() else item.blanked(item.spread(item.blanked(~rows).first_rows() == len(item), False))
 
 
 def _items(cells: Columns, places: Places) -> pa.Table:
     item = cells["item"]
-    for role, option in (("cluster", "--cluster"), ("groups", "--group")):
+    for role, noun in (("cluster", "cluster"), ("groups", "group")):
         if role in cells:
-            _refuse_differences(
-                cells[role],
-                item,
-                places,
-                f"another {option[2:]} than an earlier row of the same item",
-                f"An item has one {option[2:]}. If that column is part of the item's key, name it with --item too.",
-            )
+            _require_one_per_item(noun, cells[role], item, places)
     details = [
         cells[role].first_within(item).to_strings() if role in cells else pa.nulls(len(item.texts), pa.string())
         for role in ITEMS_SCHEMA.names[1:]
@@ -193,7 +150,9 @@ def _references(cells: Columns, has_reference: Mask, places: Places) -> pa.Table
     return pa.Table.from_arrays(columns, schema=REFERENCES_SCHEMA)
 
 
-def _refuse_differences(column: Column, item: Column, places: Places, fault: str, remedy: str) -> None:
+def _require_one_per_item(noun: str, column: Column, item: Column, places: Places) -> None:
+    fault = f"another {noun} than an earlier row of the same item"
+    remedy = f"An item has one {noun}. If that column is part of the item's key, name it with --item too."
     places.refuse(column.differs_within(item), fault, remedy, lambda at: f"item {item[at]} has {column[at]}")
 
 

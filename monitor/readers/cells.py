@@ -1,6 +1,7 @@
 """A sheet in any layout to long form: an element for each cell that may hold a rating."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ import pyarrow.compute as pc
 from monitor.readers import limits
 from monitor.readers.arrays import matches, strings, to_numpy
 from monitor.readers.column import Column, combine
-from monitor.readers.layout import GROUP_PREFIX, Layout
+from monitor.readers.layout import Layout
 from monitor.readers.options import ReadOptions
+from monitor.readers.roles import GROUP_PREFIX
 from monitor.readers.sheet import Sheet
 from monitor.readers.wide import Block
 from monitor.stats.ratings import Ints, Mask
 
 KEY_SEPARATOR = " | "
+_UNITS = r"[-–—]+|[(\[][^\d]*[)\]]"
 _SUMMARY_ROW = r"(?i)(grand |column )?(totals?|sum|mean|average|median|sd|count|kappa|(percent |% ?)?agreement):?"
 
 
@@ -27,12 +30,12 @@ class Cells:
     sheet: Sheet
     layout: Layout
     given: ReadOptions
-    at: Ints  # each cell's position among the sheet's rows
+    at: Ints | slice  # each cell's position among the sheet's rows
     columns: Mapping[str, Column]  # by role; a role that the sheet lacks is absent
     summary_rows: int
 
     def __len__(self) -> int:
-        return len(self.at)
+        return len(self.columns["value"])
 
     @property
     def time(self) -> str | None:
@@ -66,31 +69,43 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
         by_block["reference"] = lambda block: column(block.reference)
 
     columns = {role: Column.concat([of(block) for block in blocks]) for role, of in by_block.items()}
+    columns["rater"] = _ids(columns["rater"])
     summaries = _summary_rows(sheet, options)
     empty = ~columns["value"].filled.reshape(len(blocks), -1).any(axis=0)
     empty &= ~(
         sheet[options.rater] if options.item_columns and options.rater else by_row.get("item", column(None))
     ).filled
-    rows = np.flatnonzero(~(summaries | empty | _repeated_headers(sheet, options)))
-    if len(blocks) > 1 or len(rows) < len(sheet):
+    passed_over = summaries | empty | _repeated_headers(sheet, options)
+    at: Ints | slice = slice(None)
+    if len(blocks) > 1 or passed_over.any():
+        rows = np.flatnonzero(~passed_over)
         row_by_row = (rows[:, None] + np.arange(len(blocks)) * len(sheet)).ravel()
-        rows = rows.repeat(len(blocks))
+        at = rows.repeat(len(blocks))
         columns = {role: cells.take(row_by_row) for role, cells in columns.items()}
-        by_row = {role: cells.take(rows) for role, cells in by_row.items()}
-    return Cells(sheet, layout, given, rows, columns | by_row, int(summaries.sum()))
+        by_row = {role: cells.take(at) for role, cells in by_row.items()}
+    return Cells(sheet, layout, given, at, columns | by_row, int(np.count_nonzero(summaries)))
 
 
 def _items(sheet: Sheet, key: tuple[str, ...]) -> Column:
     if not key:  # the file's name keeps these apart from the rows of another file
         return Column.of_texts(f"{PurePath(sheet.file).stem} {sheet.tab or 'row'} {row}" for row in sheet.rows)
-    parts = [sheet[name] for name in key]
+    parts = [_ids(sheet[name]) for name in key]
     item = parts[0]
     if len(parts) > 1:
         escaped = [part.respell(pc.replace_substring(part.texts, "|", r"\|")) for part in parts]
         item = Column.join(escaped, KEY_SEPARATOR).blanked(~np.all([part.filled for part in parts], axis=0))
+    if len(item) and re.fullmatch(_UNITS, item[0]):  # so that a row of units is refused, not read as an item
+        item = item.blanked(np.arange(len(item)) == 0)
     if to_numpy(pc.string_is_ascii(item.texts)).all():
         return item
-    return item.map(lambda text: unicodedata.normalize("NFC", text))
+    return item.map(lambda text: unicodedata.normalize("NFC", text).replace("\xa0", " "))
+
+
+def _ids(column: Column) -> Column:
+    """Statistics packages write a column of whole numbers as 1.0, 2.0 once it has a gap."""
+    if matches(column.texts[:1], r"\d+\.0").all() and matches(column.texts, r"\d+\.0").all():
+        return column.respell(pc.utf8_slice_codeunits(column.texts, 0, -2))
+    return column
 
 
 def _groups(sheet: Sheet, columns: tuple[str, ...]) -> Column:

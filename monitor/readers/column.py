@@ -40,7 +40,7 @@ class Column:
 
     @staticmethod
     def repeat(text: str, length: int) -> "Column":
-        return Column(np.full(length, 0 if text else BLANK, np.int32), strings([text] if text else []))
+        return Column(np.broadcast_to(np.int32(0 if text else BLANK), length), strings([text] if text else []))
 
     @staticmethod
     def concat(columns: Sequence["Column"]) -> "Column":
@@ -76,13 +76,15 @@ class Column:
 
     def cells(self) -> pa.Array:
         """A string for each row, empty where blank."""
-        return pa.concat_arrays([strings([""]), self.texts]).take(to_arrow(self.codes + 1))
+        return pc.coalesce(self.to_strings(), strings([""])[0])
 
     def take(self, which: Mask | NDArray[np.integer[Any]] | slice) -> "Column":
         return Column(self.codes[which], self.texts)
 
     def spread(self, by_text: NDArray[Any], blank: object) -> NDArray[Any]:
         """From a value for each distinct text to a value for each row."""
+        if by_text.dtype == np.bool_ and not blank and not by_text.any():  # the usual outcome of a check
+            return np.zeros(len(self), np.bool_)
         spread: NDArray[Any] = np.append(by_text, np.array(blank, by_text.dtype))[self.codes]
         return spread
 
@@ -115,10 +117,10 @@ class Column:
 
     def compact(self) -> "Column":
         """With only the texts in use, in order of first appearance."""
+        if not len(self.texts) or self._is_compact():
+            return self
         first = self.first_rows()
         used = np.count_nonzero(first < len(self))
-        if used == len(first) and (first[1:] > first[:-1]).all():
-            return self
         order = np.argsort(first, kind="stable")[:used]
         position = np.zeros(len(first), np.int32)
         position[order] = np.arange(used)
@@ -135,11 +137,22 @@ class Column:
         return differs & self.filled & groups.filled
 
     def to_arrow(self) -> pa.DictionaryArray:
-        return pa.DictionaryArray.from_arrays(to_arrow(self.codes, self.filled), self.texts, safe=False)
+        return pa.DictionaryArray.from_arrays(self._indices(), self.texts, safe=False)
 
     def to_strings(self) -> pa.Array:
         """Null where blank."""
-        return self.texts.take(to_arrow(self.codes, self.filled)) if len(self.texts) else pa.nulls(len(self), "string")
+        return self.texts.take(self._indices()) if len(self.texts) else pa.nulls(len(self), pa.string())
+
+    def _indices(self) -> pa.Array:
+        return to_arrow(self.codes, self.filled)
+
+    def _is_compact(self) -> bool:
+        """Whether the highest code so far takes every step up to the last text."""
+        if len(self) > 2000 and self.take(slice(2000))._is_compact():
+            return True
+        highest = np.maximum.accumulate(self.codes)
+        steps = np.count_nonzero(highest[1:] != highest[:-1]) + np.count_nonzero(highest[:1] != BLANK)
+        return bool(steps == len(self.texts))
 
     def _without_empty_text(self) -> "Column":
         kept = to_numpy(pc.binary_length(self.texts)) > 0
@@ -153,10 +166,12 @@ def combine(*columns: Column) -> Ints:
     """One number for each row, equal where the rows are equal in every column."""
     key, size = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
+        if len(column.texts) == 1 and column.filled.all():
+            continue
         width = len(column.texts) + 1
         if size * width >= 2**62:
             key, size = np.unique(key, return_inverse=True)[1], len(key)
         key *= width
-        key += column.codes + 1
+        key += column.codes  # from -1 up, which keeps rows apart just as well
         size *= width
     return key

@@ -17,7 +17,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
-HEAD_BYTES = 1 << 20
+HEAD_BYTES, HEAD_LINES = 1 << 20, 2000
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
@@ -26,22 +26,25 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
 def read_delimited(file: str, data: bytes, options: ReadOptions, *, head_only: bool = False) -> Sheet:
     """`data` is UTF-8."""
     sample = data[:HEAD_BYTES].decode(errors="ignore")
-    heads = {delimiter: _head(sample, delimiter) for delimiter in DELIMITERS}
+    lines = list(islice(io.StringIO(sample, newline=""), HEAD_LINES))
+    heads = {delimiter: _head(lines, delimiter) for delimiter in DELIMITERS}
     delimiter = max(heads, key=lambda candidate: _fit(heads[candidate], options))
-    header_at = find_header(heads[delimiter], options)
-    header = heads[delimiter][header_at]
-    limits.check(file, len(header), limits.COLUMNS, "columns")
+    head = heads[delimiter]
+    at = find_header(head, options)
+    width = len(head[at])
+    limits.check(file, width, limits.COLUMNS, "columns")
     if head_only:
-        return below_header(file, header, to_columns(file, heads[delimiter][header_at + 1 :], len(header)), header_at)
-    columns = None if f'{delimiter} "' in sample else _regular_columns(data, delimiter, header_at, len(header))
-    if columns is None:
-        columns = to_columns(file, _irregular_rows(file, data, delimiter, header_at, len(header)), len(header))
-    return below_header(file, header, columns, header_at).noting(f"Columns are separated by {DELIMITERS[delimiter]}.")
+        columns = to_columns(file, head[at + 1 :], width)
+    else:
+        spaced = f'{delimiter} "' in sample  # Arrow would take such a quote for text
+        regular = None if spaced else _regular_columns(data, delimiter, at, width)
+        columns = regular or to_columns(file, _irregular_rows(file, data, delimiter, at, width), width)
+    return below_header(file, head, at, columns).noting(f"Columns are separated by {DELIMITERS[delimiter]}.")
 
 
-def _head(sample: str, delimiter: str) -> list[list[str]]:
+def _head(lines: list[str], delimiter: str) -> list[list[str]]:
     try:
-        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         return [row or [""] for row in islice(rows, HEAD_ROWS)]
     except csv.Error:
         return [[""]]
@@ -63,7 +66,7 @@ def _regular_columns(data: bytes, delimiter: str, header_at: int, width: int) ->
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(data).slice(start),
-            arrow_csv.ReadOptions(column_names=names, block_size=4 << 20),
+            arrow_csv.ReadOptions(column_names=names),
             arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )

@@ -81,7 +81,7 @@ def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool = 
     data, encoding = _utf8(file, data, options.encoding)
     if not data or data.isspace():
         raise UserError(f"{file} is empty. Export or save it again.")
-    if _JSON.match(data):
+    if _JSON.match(data) or file.lower().endswith((".json", ".jsonl", ".ndjson")):
         limits.check(file, len(data), limits.JSON_BYTES, "bytes of JSON")
         sheet = sheet_of_records(file, *parse_json(file, data.decode()), options)
     else:
@@ -92,9 +92,16 @@ def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool = 
 _GUESSED_WINDOWS = "The text is taken as Windows-1252; if its letters look wrong, use --encoding."
 
 
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return b"\0" not in data[:2] and (data.isascii() or bool(data.decode()))
+    except UnicodeDecodeError:
+        return False
+
+
 def _utf8(file: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if not encoding and data.isascii() and b"\0" not in data[:2]:  # nothing to decode
-        return data, "UTF-8"
+    if not encoding and _is_utf8(data):  # nothing to decode, and the detector misjudges short files of it
+        return data.removeprefix(codecs.BOM_UTF8), "UTF-8"
     if not encoding:
         from charset_normalizer import from_bytes
 

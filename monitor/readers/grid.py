@@ -1,7 +1,8 @@
 """Rows of cells, as people lay them out, to a sheet: the header may stand below a title."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from itertools import accumulate, chain, islice, repeat, zip_longest
 from statistics import median_low
 
 import pyarrow as pa
@@ -34,15 +35,14 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
         return 0
     counts = [count for count in filled if count]
     usual = median_low(counts[len(counts) // 2 :])
-    # A table's corner cell may be empty.
-    full = [count >= min(2, usual) and count + (not row[0].strip()) >= usual for row, count in zip(head, filled)]  # noqa: B905
-    first_full = full.index(True)
     evidence = [header_evidence(row, options) if count > 1 else (0, 0) for row, count in zip(head, filled, strict=True)]
-    best = evidence.index(max(evidence))
-    if any(evidence[best]):
-        return best
-    naming_items = (at for at in range(len(head)) if filled[at] >= max(2, usual) and role_of(head[at][0]) == "item")
-    return next(naming_items, first_full) if role_of(head[first_full][0]) != "item" else first_full
+    if any(max(evidence)):
+        return evidence.index(max(evidence))
+    # The corner cell of a table may be empty.
+    full = [
+        at for at, count in enumerate(filled) if count >= min(2, usual) and count + (not head[at][0].strip()) >= usual
+    ]
+    return next((at for at in full if role_of(head[at][0]) == "item"), full[0])
 
 
 def to_columns(place: str, rows: Iterable[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
@@ -60,6 +60,19 @@ def to_columns(place: str, rows: Iterable[Sequence[str]], width: int) -> list[pa
     return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
 
 
-def below_header(place: str, header: Sequence[str], columns: Sequence[pa.ChunkedArray], header_at: int) -> Sheet:
-    sheet = Sheet.of(place, [*header, *[""] * (len(columns) - len(header))], columns, header_at + 2)
+def below_header(
+    place: str, head: Sequence[Sequence[str]], header_at: int, columns: Sequence[pa.ChunkedArray]
+) -> Sheet:
+    header = _with_row_above(head[header_at], head[header_at - 1]) if header_at else head[0]
+    sheet = Sheet.of(place, header, columns, header_at + 2)
     return sheet.noting(f"The header is on row {header_at + 1}.") if header_at else sheet
+
+
+def _with_row_above(header: Sequence[str], above: Sequence[str]) -> Sequence[str]:
+    """`R1, R2, R1, R2` under `Tone` and `Topic` are `Tone R1` and so on, if that tells them apart."""
+    uses = Counter(filter(None, map(str.strip, header)))
+    spanning = accumulate(chain(above, repeat("")), lambda left, cell: cell.strip() or left)
+    joined = [
+        f"{over} {name}" if uses[name.strip()] > 1 else name for over, name in zip(spanning, header, strict=False)
+    ]
+    return joined if len(set(filter(str.strip, joined))) == uses.total() else header

@@ -52,7 +52,7 @@ _NOTES = _set("note notes comment comments remark remarks memo feedback explanat
 _RATER_WORD = "|".join(_RATERS.split())
 _NUMBERED_RATER = re.compile(rf"(?:{_RATER_WORD}|expert|dr)(?:[ _.#-]*(?:\d+|[a-z])|[ _.-]+[^\W_]+)|r[ _-]?\d+")
 _NUMBERED_ITEM = re.compile(rf"(?:item|{'|'.join(_ITEMS.split())})\d+")
-_INITIALS = re.compile(r"(?:[A-Z]\.?){1,3}|[a-z]|[CJO]\d+|\S+@\S+")
+_INITIALS = re.compile(r"(?:[A-Z]\.?){1,3}|[a-z]{1,2}|[CJO]\d+|\S+@\S+")
 
 
 def squeeze(name: str) -> str:
@@ -82,8 +82,9 @@ def is_numbered_item(name: str) -> bool:
 
 def says_rater(name: str) -> bool:
     """`rater 1`, `Coder_AB`, `R2`: the name itself says that this is a rater."""
-    described = role_of(name) or is_summary(name) or is_note(name) or any(map(_is_about_rating, words(name)[1:]))
-    return bool(_NUMBERED_RATER.fullmatch(rater_key(name))) and not described
+    if not _NUMBERED_RATER.fullmatch(rater_key(name)):
+        return False
+    return not (role_of(name) or is_summary(name) or is_note(name) or any(map(_is_about_rating, words(name)[1:])))
 
 
 def may_be_rater(name: str) -> bool:

@@ -31,5 +31,6 @@ class ReadOptions:
     timezone: str | None = None
     item_columns: tuple[str, ...] = ()  # names, or patterns such as Q*
     rater_from_sheet: bool = False
+    ignore: tuple[str, ...] = ()  # columns that must not be recognised as anything
     decimal: Literal["point", "comma"] | None = None
     separator: str | None = None  # between the labels of a multi-label cell

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import product
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -38,15 +39,15 @@ def zone(name: str | None) -> tzinfo:
 
 def iso_times(texts: pa.Array | pa.ChunkedArray, timezone: str | None) -> Ints | None:
     """The fast way, for texts that are all ISO 8601."""
-    for offset in (None, "UTC"):
+    for unit, offset in product(("us", "ns"), (None, "UTC")):
         try:
-            texts[:1].cast(pa.timestamp("ns", offset))  # failing on every row is slow
-            moments = texts.cast(pa.timestamp("ns", offset))
+            texts[:1].cast(pa.timestamp(unit, offset))  # failing on every row is slow
+            moments = texts.cast(pa.timestamp(unit, offset)).cast(pa.timestamp("us", offset), safe=False)
         except pa.ArrowInvalid:
             continue
         if timezone and not offset:
             moments = pc.assume_timezone(moments, timezone, ambiguous="earliest", nonexistent="latest")
-        micros: Ints = to_numpy(moments.cast(pa.int64())) // 1000
+        micros: Ints = to_numpy(moments.cast(pa.int64()))
         return micros if ((micros >= _EARLIEST) & (micros < _LATEST)).all() else None
     return None
 

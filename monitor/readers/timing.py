@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
-from monitor.readers.arrays import matches
+from monitor.readers.arrays import end_to_end, matches
 from monitor.readers.cells import Cells
 from monitor.readers.column import Column
 from monitor.readers.names import SYNONYMS, squeeze
@@ -49,7 +49,7 @@ def rating_times(parts: Sequence[Cells], notes: list[str]) -> tuple[Ints, DateOr
         np.full(len(part), NO_TIME) if (by_row := times.get(at)) is None else by_row[part.at]
         for at, part in enumerate(parts)
     ]
-    return np.concatenate(by_cell), settled
+    return end_to_end(by_cell), settled
 
 
 def _belong_to_items(parts: Sequence[Cells]) -> bool:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.errors import UserError
 from monitor.readers import limits
 from monitor.readers.arrays import matches, strings, to_arrow
 from monitor.readers.codebook import Entry
@@ -27,27 +26,7 @@ from monitor.readers.sheet import listed
 from monitor.stats.ratings import Floats, Mask
 
 MISSING = ("NA", "NaN", "#N/A", "NULL", ".")
-BLANK_IS_MISSING = "missing"
-_TICKS = ("x", "1", "y", "yes", "true", "✓", "✔")
 _SPREADSHEET_ERROR = r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)"
-
-
-def fill_blanks(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places, typed: Mask) -> Column:
-    """`typed` marks the cells of sheets that people filled in, where a blank may mean "did not occur"."""
-    blank = ~column.filled
-    if options.blank_means == BLANK_IS_MISSING or not blank.any():
-        return column
-    if options.blank_means:
-        filler = Column.concat([column, Column.repeat(options.blank_means.strip(), 1)])
-        return filler.take(np.where(blank, len(column), np.arange(len(column))))
-    if (blank & typed).any() and len(column.texts) < 10 and len(keys := set(map(match_key, column.distinct()))) == 1:
-        ticked = keys.pop()
-        if ticked in _TICKS or not (entry.categories or ticked in map(match_key, MISSING + options.missing)):
-            raise UserError(
-                f"{places.files()}: {name!r} holds only {column.distinct()[0]!r} and blanks. If a blank means that it "
-                f"did not occur, use --blank-means 0 (or no); if it means not rated, --blank-means {BLANK_IS_MISSING}."
-            )
-    return column
 
 
 def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places) -> tuple[Column, Entry]:

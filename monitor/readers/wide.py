@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 
@@ -116,7 +117,8 @@ def _slots(free: Sequence[str]) -> list[Block]:
 
 def _people(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     """Columns on one scale, mostly headed by initials or given names. They could otherwise be one rater's variables."""
-    if not any(map(names.may_be_rater, columns)):
+    stem = PurePath(sheet.file).stem
+    if not any(map(names.may_be_rater, columns)) or (len(stem) > 2 and names.may_be_rater(stem)):
         return []
     on_scale = set(alike(sheet, columns))
     raters = [name for name in columns if name in on_scale or (names.may_be_rater(name) and not len(sheet[name].texts))]

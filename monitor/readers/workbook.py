@@ -26,7 +26,7 @@ def read_workbook(file: str, data: bytes, options: ReadOptions) -> list[Sheet]:
     for name, visible, rows in tabs:
         if rows and (rater_key(name) in wanted if wanted else visible):
             at = find_header(rows[:HEAD_ROWS], options)
-            sheet = below_header(file, rows[at], to_columns(file, rows[at + 1 :], len(rows[at])), at)
+            sheet = below_header(file, rows, at, to_columns(file, rows[at + 1 :], len(rows[at])))
             sheets.append(replace(sheet, tab=name if several or options.rater_from_sheet else None).noting(*notes))
     if not sheets:
         raise UserError(f"{file} has no cells to read. Check that it was saved, or name a sheet with --sheet.")
@@ -34,18 +34,17 @@ def read_workbook(file: str, data: bytes, options: ReadOptions) -> list[Sheet]:
 
 
 def _tabs(file: str, data: bytes) -> list[tuple[str, bool, list[list[str]]]]:
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "monitor.readers.workbook_cells",
-    ]  # -P: import nothing from the user's folder
-    child = subprocess.run(command, input=data, capture_output=True, check=False)
+    command = [sys.executable, "-P", "-m", "monitor.readers.workbook_cells"]  # -P: import nothing from the cwd
+    seconds = limits.WORKBOOK_SECONDS + len(data) // 100_000
+    try:
+        child = subprocess.run(command, input=data, capture_output=True, check=False, timeout=seconds)
+    except subprocess.TimeoutExpired as error:
+        raise UserError(f"{file} took more than the limit of {seconds} seconds to open. Save it as CSV.") from error
     if not child.returncode:
         return [(name, visible, rows) for name, visible, rows in json.loads(child.stdout)]
-    if b"memory" in child.stderr.lower():
+    if b"memory" in child.stderr.lower() or b"Cell limit" in child.stderr:
         raise UserError(
-            f"{file} spans more than the limit of {limits.WORKBOOK_CELLS:,} cells. "
+            f"{file} is past the limit of {limits.WORKBOOK_CELLS:,} cells, or of the memory for a workbook. "
             "Delete stray cells far from the table, or save it as CSV."
         )
     raise UserError(

@@ -1,7 +1,7 @@
 """Prints the cells of the workbook on standard input as JSON.
 
-This runs as a process of its own: calamine allocates the whole rectangle that a sheet's cells span, and aborts the
-process when it cannot, so one stray cell in the far corner would otherwise take the server down.
+This runs as a process of its own, with its memory capped. A small workbook can stand for gigabytes of cells, and
+calamine aborts the process when it cannot allocate them, which would take the server down.
 """
 
 import io
@@ -9,17 +9,28 @@ import json
 import sys
 from contextlib import suppress
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from monitor.readers import limits
 from monitor.readers.cell_text import cell_text
 
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:
-    rows = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # an item merged down over its raters' rows
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
+    rows = [
+        [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row]
+        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:  # an item merged down over its raters' rows
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 

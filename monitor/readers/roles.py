@@ -1,0 +1,84 @@
+"""The column for each role: the one that an option names, that a tool uses, or that has a usual name."""
+
+import re
+from dataclasses import fields, replace
+from typing import Any
+
+from monitor.errors import UserError
+from monitor.readers import names
+from monitor.readers.codebook import Codebook
+from monitor.readers.coding import match_key
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet, listed
+
+DETAILS = ("time", "round", "reference", "text", "link", "cluster")
+GROUP_PREFIX = "group:"
+
+
+def with_tool_defaults(sheet: Sheet, given: ReadOptions) -> ReadOptions:
+    unset = {one.name: getattr(sheet.defaults, one.name) for one in fields(given) if not getattr(given, one.name)}
+    if given.rater or given.rater_columns:
+        unset.pop("rater_from_file", None)
+    for role in unset.keys() & {"value", "item_columns"}:
+        unset[role] = tuple(name for name in unset[role] if name not in map(sheet.find, given.ignore))
+    if given.item or given.value:
+        unset.pop("item_columns", None)
+    return replace(given, **unset)
+
+
+def resolved(sheet: Sheet, options: ReadOptions) -> ReadOptions:
+    found: dict[str, Any] = {}
+    for role in ("rater", "variable", *DETAILS):
+        if name := getattr(options, role):
+            found[role] = sheet.require(name, f"--{role}")
+    # In a sheet of `variable_rater` pairs, --value names variables rather than columns.
+    for role in ("item", "group", *(() if options.rater_columns else ("value",))):
+        found[role] = tuple(dict.fromkeys(sheet.require(name, f"--{role}") for name in getattr(options, role)))
+    return replace(options, **found)
+
+
+def free_columns(sheet: Sheet, options: ReadOptions) -> list[str]:
+    """The columns that have no role yet."""
+    used = {*options.item, *options.value, *options.group, *options.rater_columns, *options.item_columns}
+    used |= {getattr(options, role) for role in ("rater", "variable", *DETAILS)}
+    used.update(filter(None, map(sheet.find, options.ignore)))
+    return [name for name in sheet.names if name not in used]
+
+
+def find_column(sheet: Sheet, role: str, options: ReadOptions) -> str | None:
+    """The column that has a usual name for the role. An export's other columns are the task's own data."""
+    free = {name: names.squeeze(re.sub(r" \(\d+\)$", "", name)) for name in free_columns(sheet, options)}
+    for tier in names.SYNONYMS[role][: 1 if sheet.tool else None]:
+        found = [name for name, squeezed in free.items() if squeezed in tier]
+        if len(found) > 1 and role in ("item", "rater", "value"):
+            several = "" if role == "rater" else " Repeat the option to use several."
+            raise UserError(f"{sheet.place}: the {role} could be {listed(found, 'or')}. Choose with --{role}.{several}")
+        if found:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def with_details(sheet: Sheet, options: ReadOptions) -> ReadOptions:
+    for role in ("variable", *DETAILS):
+        if not getattr(options, role) and (name := find_column(sheet, role, options)):
+            found: dict[str, Any] = {role: name}
+            if role != "variable" or _names_variables(sheet, name, options):
+                options = replace(options, **found)
+    if options.variable and len(options.value) > 1:
+        raise UserError(f"{sheet.place}: with the variable in {options.variable!r}, --value must name one column.")
+    groups = [name for name in free_columns(sheet, options) if name.lower().startswith(GROUP_PREFIX)]
+    return replace(options, group=(*options.group, *groups))
+
+
+def _names_variables(sheet: Sheet, name: str, options: ReadOptions) -> bool:
+    """A `question` that never changes within an item is the item's own text."""
+    if len(options.value) > 1 or not len(sheet[name].texts):
+        return False
+    if names.squeeze(name) == "variable" or len(options.item) != 1 or len(sheet[name].texts) == 1:
+        return True
+    return bool(sheet[name].differs_within(sheet[options.item[0]]).any())
+
+
+def declared_columns(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> list[str]:
+    declared = set(map(match_key, codebook))
+    return [name for name in free_columns(sheet, options) if match_key(name) in declared]

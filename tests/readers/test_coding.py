@@ -1,0 +1,64 @@
+import pyarrow as pa
+import pytest
+
+from monitor.errors import UserError
+from monitor.readers.codebook import Entry
+from monitor.readers.coding import assumption, encode, match_key, natural_order, rater_key
+from monitor.stats.ratings import Scale
+
+
+def coded(*spellings, **entry):
+    scale, values = encode(pa.array(spellings, pa.string()), Entry(**entry))
+    return scale, values.tolist()
+
+
+def test_keys():
+    assert match_key(" 1.0") == match_key("1") == match_key("1e0") == match_key("+01")
+    assert match_key("-0") == match_key("0")
+    assert match_key("100") == "100"
+    assert match_key("STRASSE") == match_key("straße")
+    assert rater_key("001") != rater_key("1")
+
+
+def test_natural_order():
+    ordered = ["-10", "-2", "0.5", "2", "10", "a", "B", "round 2", "Round 10"]
+    assert sorted(ordered[::-1], key=natural_order) == ordered
+
+
+def test_words_are_nominal_in_natural_order_and_named_as_first_spelled():
+    assert coded("Yes", "no", "yes ") == (Scale("nominal", ("no", "Yes")), [1, 0, 1])
+
+
+def test_up_to_twelve_whole_numbers_are_codes_and_other_numbers_are_measurements():
+    assert coded(*map(str, range(12)), "1.0")[0].level == "nominal"
+    assert coded(*map(str, range(13)))[0].level == "interval"
+    assert coded("1", "2.5") == (Scale("interval"), [1, 2.5])
+
+
+def test_declared_categories_keep_their_order_and_unused_ones_count():
+    scale, values = coded("HIGH", "low", level="ordinal", categories=("low", "mid", "high"))
+    assert (scale.categories, values) == (("low", "mid", "high"), [2, 0])
+
+
+def test_aliases_are_followed_to_the_end():
+    assert coded("Sym", "sy", "no", aliases={"sy": "sym", "sym": "Symptom"}) == (
+        Scale("nominal", ("no", "Symptom")),
+        [1, 1, 0],
+    )
+    assert coded("2.5", "three", level="interval", aliases={"three": "3"})[1] == [2.5, 3]
+
+
+def test_label_sets_ignore_order_and_a_bare_label_is_a_set_of_one():
+    scale, values = coded('["a", "b"]', '["B", "a"]', "a", "[]")
+    assert (scale, values) == (Scale("multilabel", ("a", "b"), ((0, 1), (0,), ())), [0, 0, 1, 2])
+
+
+@pytest.mark.parametrize("entry", [{"level": "ordinal"}, {"level": "interval"}, {"categories": ("low",)}])
+def test_values_that_do_not_fit_the_entry_are_refused(entry):
+    with pytest.raises(UserError, match=r"low|high"):
+        coded("low", "high", **entry)
+
+
+def test_only_an_undeclared_level_is_an_assumption():
+    assert "--level ordinal" in assumption("tone", Entry(), Scale("nominal", ("1", "2")))
+    assert assumption("tone", Entry("nominal"), Scale("nominal")) is None

@@ -1,0 +1,72 @@
+import pytest
+
+from monitor.readers.read import read_files
+from tests.readers.helpers import read, refusal, said, source, times
+
+
+def timed(*cells, name="time"):
+    return f"item;rater;value;{name}\n" + "".join(f"1;R{at};a;{cell}\n" for at, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2020-05-17 17:34:06",
+        "2020-05-17T17:34:06.123456789Z",
+        "2020-05-17T19:34:06+02:00",
+        "2020-05-17 17:34:06 UTC",
+        "2020/5/17 17:34:06",
+        "17.05.2020 17:34:06",
+        "5/17/20 5:34:06 PM",
+        "Sun May 17 10:34:06 PDT 2020",
+        "17 May 2020 17:34:06",
+        "1589736846",
+        "1589736846000",
+        "43968.73201389",
+    ],
+)
+def test_one_moment_in_many_spellings(spelling):
+    assert times(read(timed(spelling, ""))) == ["2020-05-17 17:34:06", None]
+
+
+def test_the_zone_applies_only_to_times_without_one():
+    reading = read(timed("2020-05-17 12:00", "2020-05-17 12:00Z"), timezone="America/New_York")
+    assert times(reading) == ["2020-05-17 16:00:00", "2020-05-17 12:00:00"]
+    assert "--timezone" in str(refusal(timed("2020-05-17"), timezone="Mars"))
+
+
+def test_the_whole_column_settles_day_or_month_and_the_study_can_remember_it():
+    reading = read(timed("2/1/2019 9:05", "13/1/2019"))
+    assert times(reading) == ["2019-01-02 09:05:00", "2019-01-13 00:00:00"]
+    assert times(read_files([source(timed("3/2/2019"))], reading.options)) == ["2019-02-03 00:00:00"]
+
+
+def test_another_file_of_the_same_call_can_settle_it():
+    assert times(read({"a.csv": timed("2/1/2019"), "b.csv": timed("1/13/2019")}))[0] == "2019-02-01 00:00:00"
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "cause"),
+    [
+        (("2/1/2019",), {}, "--date-order dmy or mdy"),
+        (("13/1/2019", "1/13/2019"), {}, "day first in some rows"),
+        (("13/1/2019",), {"date_order": "mdy"}, "--date-order dmy"),
+        (("2019-01-02", "Monday"), {}, "cannot be read as dates"),
+        (("2019-01-02", "2019-01-02 10:00 IST"), {}, "cannot be read as dates"),
+        (("1", "2"), {"time": "time"}, "--round"),
+    ],
+)
+def test_unclear_times_are_refused_with_their_cause(cells, options, cause):
+    assert cause in str(refusal(timed(*cells), **options))
+
+
+def test_a_date_that_is_constant_within_items_is_the_items_own():
+    content = timed("2/1/2019", "2/1/2019", name="date")
+    assert times(read(content)) == [None, None]
+    assert "--time" in said(read(content))
+    assert times(read(content, time="date", date_order="mdy"))[0] == "2019-02-01 00:00:00"
+    assert times(read(timed("2019-01-02", "2019-01-03", name="date")))[1] == "2019-01-03 00:00:00"
+
+
+def test_a_position_in_a_video_is_not_a_time_of_rating():
+    assert times(read(timed("00:01:30", "00:01:45"))) == [None, None]
