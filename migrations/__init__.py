@@ -1,0 +1,1 @@
+"""Alembic migrations; `monitor.store.migrate` runs them."""

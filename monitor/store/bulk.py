@@ -1,0 +1,92 @@
+"""Moving whole columns in and out through the driver, several times as fast as row objects."""
+
+import io
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+ROWS_A_CHUNK = 50_000
+ROWS_A_STATEMENT = 100
+KEYS_A_QUERY = 10_000  # SQLite takes 32,766 parameters, PostgreSQL 65,535
+
+
+def chunks(keys: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Pieces small enough for one IN clause."""
+    return (keys[start : start + KEYS_A_QUERY] for start in range(0, len(keys), KEYS_A_QUERY))
+
+
+def new_ids(connection: sa.Connection, table: sa.Table, count: int) -> NDArray[np.int64]:
+    """Rising ids for rows that the caller will insert in this transaction."""
+    if connection.dialect.name == "sqlite":
+        return np.arange(count) + int(connection.scalar(sa.select(sa.func.max(table.c.id))) or 0) + 1
+    sequence = sa.func.nextval(sa.literal_column(f"'{table.name}_id_seq'"))
+    query = sa.select(sequence).select_from(sa.func.generate_series(1, count))
+    return np.sort(fetch(connection, query, [("id", np.int64)])["id"])
+
+
+def insert(
+    connection: sa.Connection,
+    table: sa.Table,
+    columns: Mapping[str, Any],
+    on_progress: Callable[[int], None] = lambda rows: None,
+) -> None:
+    """A column is an Arrow array, a NumPy array whose NaN means null, or one int for every row."""
+    constants = {name: column for name, column in columns.items() if isinstance(column, int)}
+    arrays = {
+        name: pa.array(column, from_pandas=True) if isinstance(column, np.ndarray) else column
+        for name, column in columns.items()
+        if name not in constants
+    }
+    rows = pa.table({name: array for name, array in arrays.items() if array.null_count < len(array)})
+    write = _insert_values if connection.dialect.name == "sqlite" else _copy
+    names = ", ".join(f'"{name}"' for name in (*rows.column_names, *constants))
+    for batch in rows.to_batches(ROWS_A_CHUNK):
+        write(connection, f"{table.name} ({names})", batch, list(constants.values()))
+        on_progress(len(batch))
+
+
+def fetch(connection: sa.Connection, query: sa.Select[Any], fields: Sequence[tuple[str, Any]]) -> NDArray[Any]:
+    """The result as a NumPy record array, untouched by the columns' SQLAlchemy types."""
+    with connection.execute(query) as result:
+        return np.fromiter(result.cursor, dtype=list(fields))  # type: ignore[attr-defined, no-any-return]
+
+
+def _insert_values(connection: sa.Connection, target: str, batch: pa.RecordBatch, constants: list[int]) -> None:
+    width = batch.num_columns
+    cells: list[Any] = [None] * (len(batch) * width)
+    for place, column in enumerate(batch.columns):
+        cells[place::width] = _python_values(column)
+    row = f"({', '.join(['?'] * width + [str(constant) for constant in constants])})"
+    size = ROWS_A_STATEMENT * width
+    whole = len(cells) - len(cells) % size
+    for rows, parameters in (
+        (ROWS_A_STATEMENT, [tuple(cells[start : start + size]) for start in range(0, whole, size)]),
+        (1, [tuple(cells[start : start + width]) for start in range(whole, len(cells), width)]),
+    ):
+        if parameters:
+            connection.exec_driver_sql(f"INSERT INTO {target} VALUES {', '.join([row] * rows)}", parameters)
+
+
+def _python_values(column: pa.Array) -> list[Any]:
+    if pa.types.is_dictionary(column.type) and len(column.dictionary) < len(column):
+        # One Python string for each distinct value, not for each row.
+        return list(column.dictionary.to_numpy(zero_copy_only=False)[column.indices.to_numpy()])
+    values: list[Any] = column.to_pylist() if column.null_count else column.to_numpy(zero_copy_only=False).tolist()
+    return values
+
+
+def _copy(connection: sa.Connection, target: str, batch: pa.RecordBatch, constants: list[int]) -> None:
+    for place, constant in enumerate(constants):
+        batch = batch.append_column(f"constant {place}", pa.repeat(constant, len(batch)))
+    text = io.BytesIO()
+    pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+    driver: Any = connection.connection.driver_connection
+    with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+        copy.write(text.getbuffer())

@@ -1,0 +1,124 @@
+"""Opening a database, its transactions, and the locks that keep processes apart."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from monitor.errors import StorageError, UserError
+
+SQLITE_PATIENCE_SECONDS = 600  # a writer waits its turn behind the largest import
+
+
+class Database:
+    """SQLite or PostgreSQL behind the same three context managers."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.url = _url(str(location))
+        self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
+        self.engine = _sqlite_engine(self.url) if self.file else _postgres_engine(self.url)
+
+    def __str__(self) -> str:
+        return str(self.file or self.url.set(query={}).render_as_string(hide_password=True))
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """One consistent snapshot, which blocks nobody."""
+        with self._explained(), self.engine.connect() as connection:
+            if self.file:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction, committed unless the block raises."""
+        with self._explained(), self.engine.begin() as connection:
+            if self.file:
+                # Taking the lock late would fail at once with "database is locked"; taking it now waits.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def exclusive(self, job: str, *, wait: bool = False) -> Iterator[bool]:
+        """Whether the caller now holds `job` alone. The lock goes when its holder does, even by kill -9."""
+        lock = _file_lock(self.file, job, wait) if self.file else _advisory_lock(self.engine, job, wait)
+        with self._explained(), lock as held:
+            yield held
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """An outage, a full disk or a damaged file is a message. Faulty SQL stays a traceback."""
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
+        except (sa.exc.DBAPIError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            if not isinstance(cause, driver.OperationalError) and type(cause) is not driver.DatabaseError:
+                raise
+            raise StorageError(f"The database {self} cannot be used: {str(cause).splitlines()[0]}") from error
+
+
+def _url(location: str) -> sa.URL:
+    try:
+        url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
+    except (sa.exc.ArgumentError, ValueError):
+        raise UserError("The database URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST/NAME.") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise UserError("The database must be the path of a SQLite file or a postgresql:// URL.")
+    return url.set(database=str(Path(str(url.database)).expanduser().resolve()))
+
+
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(
+        url,
+        connect_args={"timeout": SQLITE_PATIENCE_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        for setting in ("foreign_keys = ON", "synchronous = FULL", "cache_size = -262144"):
+            connection.execute(f"PRAGMA {setting}")
+
+    return engine
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    try:
+        return sa.create_engine(url, pool_pre_ping=True, max_overflow=40, hide_parameters=True)
+    except ModuleNotFoundError:
+        raise UserError("PostgreSQL needs its driver: install raterwatch with the [postgres] extra.") from None
+
+
+@contextmanager
+def _file_lock(database: Path, job: str, wait: bool) -> Iterator[bool]:
+    import filelock
+
+    lock = filelock.FileLock(database.with_name(f"{database.name}-locks") / job, blocking=wait)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _advisory_lock(engine: sa.Engine, job: str, wait: bool) -> Iterator[bool]:
+    take = sa.func.pg_advisory_xact_lock if wait else sa.func.pg_try_advisory_xact_lock
+    with engine.begin() as connection:
+        yield connection.scalar(sa.select(take(sa.cast(zlib.crc32(job.encode()), sa.BigInteger)))) is not False

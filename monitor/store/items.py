@@ -1,0 +1,75 @@
+"""Queries on items and their reference values."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from monitor.store import bulk
+from monitor.store.records import Row
+from monitor.store.schema.ratings import item_changes, reference_values
+from monitor.store.schema.studies import items, variables
+
+DETAILS = ("text", "link", "cluster", "groups")
+
+
+def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: Sequence[str] = ()) -> pa.Table:
+    """The id and `details` of each key's item, in the keys' order; null where the study has no such item."""
+    query = sa.select(items.c.id, items.c.key, *(items.c[name] for name in details)).filter_by(study_id=study_id)
+    fields = [("id", np.int64), *((name, object) for name in ("key", *details))]
+    has_items = connection.execute(query.limit(1)).first() is not None
+    wanted = keys.to_pylist() if has_items else []
+    parts = [bulk.fetch(connection, query.where(items.c.key.in_(part)), fields) for part in bulk.chunks(wanted)]
+    found = np.concatenate([np.empty(0, fields), *parts])
+    table = pa.table({name: pa.array(found[name], None if name == "id" else pa.string()) for name, _ in fields})
+    return table.take(pc.index_in(keys, value_set=table["key"].combine_chunks()))
+
+
+def by_ids(connection: sa.Connection, study_id: int, ids: Sequence[int]) -> dict[int, Row]:
+    # `+ 0` keeps SQLite from scanning the study's index in place of looking up each id.
+    query = items.select().where(items.c.study_id + 0 == study_id)
+    return {row.id: row for part in bulk.chunks(ids) for row in connection.execute(query.where(items.c.id.in_(part)))}
+
+
+def detail(connection: sa.Connection, study_id: int, name: str) -> NDArray[Any]:
+    """Records of `id` and `value` for every item that has this detail (or key)."""
+    query = sa.select(items.c.id, items.c[name]).where(items.c.study_id == study_id, items.c[name].is_not(None))
+    return bulk.fetch(connection, query, [("id", np.int64), ("value", object)])
+
+
+def set_detail(connection: sa.Connection, name: str, values: Mapping[int, str | None]) -> None:
+    if values:
+        statement = items.update().where(items.c.id == sa.bindparam("item")).values({name: sa.bindparam("new")})
+        connection.execute(statement, [{"item": item, "new": value} for item, value in values.items()])
+
+
+def undo_changes(connection: sa.Connection, import_id: int) -> None:
+    """Give items back the details they had, unless a later import has changed them again."""
+    for change in connection.execute(item_changes.select().filter_by(import_id=import_id)).all():
+        same_detail = sa.and_(item_changes.c.item_id == change.item_id, item_changes.c.field == change.field)
+        later = connection.scalar(
+            sa.select(sa.func.min(item_changes.c.import_id)).where(same_detail, item_changes.c.import_id > import_id)
+        )
+        if later is None:
+            set_detail(connection, change.field, {change.item_id: change.before})
+        else:
+            successor = item_changes.update().where(same_detail, item_changes.c.import_id == later)
+            connection.execute(successor.values(before=change.before))
+    connection.execute(item_changes.delete().filter_by(import_id=import_id))
+
+
+def references(connection: sa.Connection, study_id: int, up_to_import: int | None = None) -> dict[int, dict[int, str]]:
+    """The standing reference values, by variable id and item id."""
+    table = reference_values
+    query = sa.select(table.c.variable_id, table.c.item_id, table.c.value).join(variables)
+    query = query.where(variables.c.study_id == study_id).order_by(table.c.import_id, table.c.item_id)
+    if up_to_import is not None:
+        query = query.where(table.c.import_id <= up_to_import)
+    found: dict[int, dict[int, str]] = {}
+    for variable_id, item_id, value in connection.execute(query):
+        found.setdefault(variable_id, {})[item_id] = value
+    return found

@@ -1,0 +1,55 @@
+"""What imports bring. Rows are added, and removed only by undoing their import."""
+
+import sqlalchemy as sa
+
+from monitor.store.schema.base import UtcTime, identity, metadata, owner, required
+
+imports = sa.Table(
+    "imports",
+    metadata,
+    identity(),
+    owner("study_id", "studies", index=True),
+    required("source", sa.Text),
+    required("author", sa.Text),
+    required("imported_at", UtcTime),
+    required("stored", sa.Integer),  # its rows in `ratings`
+    required("summary", sa.JSON),
+    sa.Column("before", sa.JSON),  # what it changed besides ratings and items, so that it can be undone
+    sa.Column("undone_at", UtcTime),
+    sqlite_autoincrement=True,
+)
+
+# Foreign keys here would triple the time of an import. Every writer holds the study's lock instead.
+ratings = sa.Table(
+    "ratings",
+    metadata,
+    sa.Column("import_id", sa.Integer, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    required("variable_id", sa.Integer),
+    required("item_id", sa.Integer, index=True),
+    required("rater_id", sa.Integer),
+    required("value", sa.Text),
+    sa.Column("rated_at", sa.BigInteger),  # microseconds since 1970, UTC
+    sa.Column("round_id", sa.Integer),
+    sa.Column("source_id", sa.Text),
+    required("kind", sa.SmallInteger),  # a `columns.Kind`
+    sqlite_with_rowid=False,
+)
+
+reference_values = sa.Table(
+    "reference_values",
+    metadata,
+    owner("variable_id", "variables", primary_key=True),
+    sa.Column("item_id", sa.Integer, primary_key=True),
+    owner("import_id", "imports", primary_key=True),  # the latest import's value stands
+    required("value", sa.Text),
+)
+
+item_changes = sa.Table(
+    "item_changes",
+    metadata,
+    owner("import_id", "imports", primary_key=True),
+    sa.Column("item_id", sa.Integer, primary_key=True),
+    sa.Column("field", sa.Text, primary_key=True),
+    sa.Column("before", sa.Text),
+)
