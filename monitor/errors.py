@@ -31,3 +31,7 @@ class NotFoundError(UserError):
 
 class ForbiddenError(UserError):
     """The actor's role does not allow this."""
+
+
+class StorageError(UserError):
+    """The database cannot be reached or written. Trying again later may work."""

@@ -5,15 +5,22 @@ from importlib import import_module
 
 import click
 
+from monitor.cli.common import say
 from monitor.errors import UserError
 
 PROBLEMS_SHOWN = 10
-COMMAND_MODULES: tuple[str, ...] = ()
+COMMAND_MODULES = (
+    "imports",
+    "results",
+    "table",
+    "serving",
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="raterwatch")
-def cli() -> None:
+@click.option("--db", hidden=True)  # also accepted before the command; `with_database` looks here
+def cli(db: str | None) -> None:
     """Watch agreement in a coding study: who drifted, since when, in what way, and what to recode.
 
     New here? Try `raterwatch demo`.
@@ -29,9 +36,9 @@ def main() -> None:
     try:
         cli()
     except UserError as error:
-        click.echo(f"Error: {error}", err=True)
+        say(f"Error: {error}", err=True)
         for problem in error.problems[:PROBLEMS_SHOWN]:
-            click.echo(f"  {problem}", err=True)
+            say(f"  {problem}", err=True)
         if len(error.problems) > PROBLEMS_SHOWN:
-            click.echo(f"  and {len(error.problems) - PROBLEMS_SHOWN:,} more", err=True)
+            say(f"  and {len(error.problems) - PROBLEMS_SHOWN:,} more", err=True)
         sys.exit(1)

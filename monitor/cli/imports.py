@@ -1,0 +1,163 @@
+"""Commands that store ratings, and take them back."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from monitor.cli.common import (
+    files_argument,
+    json_option,
+    print_json,
+    print_table,
+    say,
+    study_name_option,
+    with_database,
+    with_study,
+)
+from monitor.cli.reading import reading_options, report_reading
+from monitor.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+    from monitor.store.database import Database
+
+
+@click.command("import")
+@files_argument
+@study_name_option
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
+@click.option("--corrections", is_flag=True, help="Changed values are entry errors: let them replace the originals.")
+@click.option("--recodes", is_flag=True, help="These are recodes: they count in the final data set alone.")
+@click.option("--references", is_flag=True, help="The file holds items' reference values, and no raters.")
+@click.option("--calibration-set", metavar="NAME", help="These are calibration ratings of this set.")
+@click.option("--calibration-round", metavar="NAME", help="Their round, where the file has no column for it.")
+@reading_options
+@with_database
+@json_option
+def import_(
+    files: Sequence[Path],
+    study_name: str,
+    dry_run: bool,
+    corrections: bool,
+    recodes: bool,
+    references: bool,
+    calibration_set: str | None,
+    calibration_round: str | None,
+    options: ReadOptions,
+    codebook_file: Path | None,
+    database: "Database",
+    as_json: bool,
+) -> None:
+    """Store ratings. The database and the study are created on first use."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.import_files import read_for_study
+    from monitor.services.ingest import ImportPlan, ingest_creating
+    from monitor.services.studies import find_study
+    from monitor.services.unstored import codebook_at, sources_of
+    from monitor.store.columns import Kind
+
+    if corrections + recodes + references > 1:
+        raise click.UsageError("Give only one of --corrections, --recodes and --references.")
+    if calibration_round and not calibration_set:
+        raise click.UsageError("--calibration-round needs --calibration-set.")
+    sources = sources_of(files)
+    existing = find_study(database, OPERATOR, study_name)
+    reading = read_for_study(existing, sources, options, codebook_at(codebook_file), references=references)
+    report_reading(reading)
+    with click.progressbar(
+        length=len(reading.ratings), label="Storing", file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        plan = ImportPlan(
+            source=", ".join(source.name for source in sources),
+            kind=Kind.CORRECTION if corrections else Kind.RECODE if recodes else Kind.RATING,
+            calibration_set=calibration_set,
+            calibration_round=calibration_round,
+            is_file=True,
+            dry_run=dry_run,
+            on_progress=bar.update,
+        )
+        summary = ingest_creating(database, OPERATOR, study_name, reading, plan)
+    if as_json:
+        print_json({"study": study_name, "dry_run": dry_run} | asdict(summary))
+        return
+    outcome = f"Stored as import {summary.import_id} of" if summary.import_id else "Nothing new for"
+    say(
+        "\n".join(
+            [
+                f"{'A dry run: nothing was stored in' if dry_run else outcome} study {study_name!r}.",
+                *summary.sentences(),
+            ]
+        )
+    )
+
+
+@click.command()
+@with_study
+@json_option
+def history(study: "Study", as_json: bool) -> None:
+    """A study's imports, newest first."""
+    from monitor.services.imports import history
+
+    found = history(study)
+    if as_json:
+        print_json({"imports": [asdict(each) for each in found]})
+        return
+    print_table(
+        ("import", "when (UTC)", "by", "source", "ratings"),
+        (
+            (
+                i.id,
+                f"{i.imported_at:%Y-%m-%d %H:%M}",
+                i.author,
+                i.source,
+                "undone" if i.undone_at else i.summary.tally(),
+            )
+            for i in found
+        ),
+    )
+
+
+@click.command()
+@click.argument("import_id", metavar="[IMPORT]", type=click.IntRange(1, 2**31 - 1), required=False)
+@with_study
+@json_option
+def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
+    """Take back an import, by default the latest."""
+    from monitor.services.imports import undo_import
+
+    undone = undo_import(study, import_id)
+    if as_json:
+        print_json(asdict(undone))
+    else:
+        say(f"Undid import {undone.id} of {undone.source}: {undone.summary.tally()}.")
+
+
+@click.command()
+@click.option("--full", is_flag=True, help="Recompute everything from the ratings.")
+@click.option("--study", "study_name", metavar="NAME", help="Only this study.")
+@with_database
+@json_option
+def refresh(full: bool, study_name: str | None, database: "Database", as_json: bool) -> None:
+    """Do now what the scheduler does: bring trends and alerts up to date."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.refresh import refresh, refresh_all
+    from monitor.services.studies import open_study
+
+    if study_name:
+        runs = [run for run in [refresh(open_study(database, OPERATOR, study_name), full=full)] if run]
+    else:
+        runs = refresh_all(database, full=full)
+    if as_json:
+        print_json({"runs": [asdict(run) for run in runs]})
+    else:
+        done = (f"Refreshed {run.study!r} in {run.seconds:.1f} s." for run in runs if not run.error)
+        say("\n".join(done) if runs else "Everything is up to date.")
+    if failures := [f"{run.study!r} was not refreshed. {run.error}" for run in runs if run.error]:
+        raise click.ClickException(" ".join(failures))
+
+
+COMMANDS = [import_, history, undo, refresh]

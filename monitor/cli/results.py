@@ -1,0 +1,118 @@
+"""Commands that print agreement and alerts, from files or from a study."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from monitor.cli.common import files_argument, json_option, print_json, say, with_study
+from monitor.cli.reading import reading_options, report_reading
+from monitor.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+    from monitor.services.timeline import Timeline
+
+_master_option = click.option("--master", metavar="RATER", help="The master coder, whom the others are held against.")
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+@click.command()
+@files_argument
+@reading_options
+@_master_option
+@json_option
+def agree(as_json: bool, **reading: Any) -> None:
+    """Agreement of files, with no database."""
+    from monitor.services.summary import describe_variable
+
+    _print_agreement({"variables": [describe_variable(timeline) for timeline in _timelines(**reading)]}, as_json)
+
+
+@click.command()
+@files_argument
+@reading_options
+@_master_option
+@click.option("--target", type=_SHARE, default=0.667, show_default=True, help="The agreement that the team must keep.")
+@click.option("--false-alarm-rate", type=_SHARE, default=0.05, show_default=True, help="Over a whole steady study.")
+@json_option
+def drift(target: float, false_alarm_rate: float, as_json: bool, **reading: Any) -> None:
+    """Replay files through the drift detector, with no database."""
+    from monitor.services.findings import Watched, causes
+
+    watched = (Watched(timeline, target, false_alarm_rate) for timeline in _timelines(**reading))
+    _print_alerts(
+        [cause.to_dict() for cause in causes(found for each in watched for found in each.findings())], as_json
+    )
+
+
+@click.command()
+@with_study
+@json_option
+def status(study: "Study", as_json: bool) -> None:
+    """A study's agreement."""
+    from monitor.services.status import status
+
+    result = status(study)
+    if result["refresh_pending"]:
+        say("These figures are current; trends and alerts wait for the scheduler, or `raterwatch refresh`.", err=True)
+    _print_agreement(result, as_json)
+
+
+@click.command()
+@with_study
+@click.option("--withdrawn", is_flag=True, help="Also those that the ratings no longer show.")
+@json_option
+def alerts(study: "Study", withdrawn: bool, as_json: bool) -> None:
+    """A study's alerts."""
+    from monitor.services.alerts import list_alerts
+    from monitor.services.status import freshness
+
+    if freshness(study).pending:
+        say(
+            "The latest changes are not in these alerts yet. Run `raterwatch refresh`, or wait for the scheduler.",
+            err=True,
+        )
+    _print_alerts([alert.to_dict() for alert in list_alerts(study, withdrawn=withdrawn)], as_json)
+
+
+def _timelines(
+    files: Sequence[Path], options: ReadOptions, codebook_file: Path | None, master: str | None
+) -> "list[Timeline]":
+    from monitor.services.unstored import read_paths, timelines_of
+
+    reading = read_paths(files, options, codebook_file)
+    report_reading(reading)
+    return timelines_of(reading, master)
+
+
+def _print_agreement(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+        return
+    from monitor.cli.agreement_text import render
+
+    say("\n\n".join(map(render, result["variables"])) or "This study has no ratings yet.")
+
+
+def _print_alerts(found: list[dict[str, Any]], as_json: bool) -> None:
+    from monitor.services.findings import TITLES, split_notes
+
+    result = split_notes(found)
+    if as_json:
+        print_json(result)
+        return
+    if not result["alerts"]:
+        say("No alerts.")
+    for each in (*result["alerts"], *result["notes"]):
+        state = each.get("state", "recovered" if each["recovered"] else "continuing")
+        number = f"#{each['id']} " if "id" in each else ""
+        say(
+            f"{number}{TITLES[each['kind']]} ({', '.join(each['variables'])}; {'a note' if each in result['notes'] else state})"
+        )
+        say(textwrap.fill(each["message"], 110, initial_indent="  ", subsequent_indent="  "))
+
+
+COMMANDS = [agree, drift, status, alerts]

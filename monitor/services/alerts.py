@@ -1,0 +1,101 @@
+"""Reading a study's alerts, and what a lead does with them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError, UserError
+from monitor.services.access import Study, now
+from monitor.services.findings import NOTE_KINDS, TITLES, Cause, Finding
+from monitor.store import records
+from monitor.store.schema.alerts import alert_changes, alerts
+
+State = Literal["open", "acknowledged", "snoozed", "resolved", "dismissed", "withdrawn"]
+ACTIVE: tuple[State, ...] = ("open", "acknowledged", "snoozed")
+
+
+@dataclass(frozen=True)
+class Alert:
+    id: int
+    cause: Cause  # `cause.whole` has its kind, rater, period and message
+    state: State
+    snoozed_until: datetime | None
+    raised_at: datetime
+
+    @property
+    def is_note(self) -> bool:
+        return self.cause.whole.kind in NOTE_KINDS
+
+    @property
+    def title(self) -> str:
+        whole = self.cause.whole
+        who = " and ".join(name for name in (whole.rater, whole.partner) if name)
+        return f"{TITLES[whole.kind]}: {who}" if who else TITLES[whole.kind]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"id": self.id, "state": self.state} | self.cause.to_dict()
+
+
+@dataclass(frozen=True)
+class Change:
+    changed_at: datetime
+    author: str | None  # None: refresh
+    state: State
+    note: str
+
+
+def list_alerts(study: Study, *, withdrawn: bool = False) -> list[Alert]:
+    """Alerts and notes, the latest detected first."""
+    with study.reading() as connection:
+        found = [alert_of(row) for row in records.find(connection, alerts, study_id=study.id)]
+    shown = (alert for alert in found if withdrawn or alert.state != "withdrawn")
+    return sorted(shown, key=lambda alert: alert.cause.whole.detected_moment, reverse=True)
+
+
+def get_alert(study: Study, alert_id: int) -> Alert:
+    with study.reading() as connection:
+        return alert_of(_row(connection, study, alert_id))
+
+
+def alert_history(study: Study, alert_id: int) -> list[Change]:
+    with study.reading() as connection:
+        rows = records.find(connection, alert_changes, alert_id=_row(connection, study, alert_id).id)
+    return [Change(row.changed_at, row.author, row.state, row.note) for row in rows]
+
+
+def set_state(study: Study, alert_id: int, state: State, note: str = "", until: datetime | None = None) -> None:
+    """Acknowledge, snooze `until` a time, resolve, dismiss or reopen an alert."""
+    if state == "snoozed" and (until is None or until <= now()):
+        raise UserError("Snoozing needs a date in the future.")
+    with study.writing() as connection:
+        if "withdrawn" in (state, _row(connection, study, alert_id).state):
+            raise UserError(
+                "An alert is withdrawn only when the ratings no longer show it, and then it cannot be changed."
+            )
+        records.change(connection, alerts, alert_id, snoozed_until=until if state == "snoozed" else None)
+        change_state(connection, alert_id, state, note.strip(), study.actor.name)
+
+
+def change_state(connection: Connection, alert_id: int, state: State, note: str, author: str | None = None) -> None:
+    records.change(connection, alerts, alert_id, state=state)
+    records.add(connection, alert_changes, alert_id=alert_id, changed_at=now(), author=author, state=state, note=note)
+
+
+def cause_of(row: records.Row) -> Cause:
+    return Cause(
+        tuple(Finding(**each | {"categories": tuple(each["categories"])}) for each in row.findings), row.round_id
+    )
+
+
+def alert_of(row: records.Row) -> Alert:
+    asleep = row.state == "snoozed" and row.snoozed_until > now()
+    state = "open" if row.state == "snoozed" and not asleep else row.state
+    return Alert(row.id, cause_of(row), state, row.snoozed_until if asleep else None, row.raised_at)
+
+
+def _row(connection: Connection, study: Study, alert_id: int) -> records.Row:
+    if 0 < alert_id < 2**31 and (row := records.find_one(connection, alerts, id=alert_id, study_id=study.id)):
+        return row
+    raise NotFoundError(f"There is no alert {alert_id} in this study.")

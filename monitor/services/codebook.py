@@ -1,0 +1,98 @@
+"""A study's variables and what it declares about them."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection
+
+from monitor.errors import UserError
+from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.coding import encode, rater_key
+from monitor.services.access import Role, Study
+from monitor.services.ledger import Variable
+from monitor.services.studies import checked_name
+from monitor.store import items, ratings, records, studies
+from monitor.store.schema.studies import categories, variables
+
+
+def list_variables(study: Study) -> list[Variable]:
+    with study.reading(Role.RATER) as connection:
+        return read_variables(connection, study)
+
+
+def codebook_of(study: Study) -> Codebook:
+    return {variable.name: variable.entry for variable in list_variables(study)}
+
+
+def save_variable(study: Study, name: str, entry: Entry, tolerance: float | None = None) -> None:
+    """Declare a variable, new or not. A declaration that stored ratings contradict is refused."""
+    if tolerance is not None and not 0 <= tolerance < math.inf:
+        raise UserError("The tolerance must be zero or more.")
+    with study.writing() as connection:
+        variable = ensure_variables(connection, study, [checked_name(name, "variable")])[0]
+        declare(connection, study, variable, entry)
+        if tolerance is not None and tolerance != variable.tolerance:
+            records.change(connection, variables, variable.id, tolerance=tolerance)
+            studies.mark_changed(connection, study.id)
+            study.record(connection, "changed the codebook", f"{variable.name}: tolerance {tolerance:g}")
+
+
+def read_variables(connection: Connection, study: Study) -> list[Variable]:
+    declared: dict[int, dict[str, str]] = defaultdict(dict)
+    for category in studies.declared_categories(connection, study.id):
+        declared[category.variable_id][category.name] = category.definition
+    return [
+        Variable(row.id, row.name, _entry(row, declared[row.id]), row.tolerance)
+        for row in records.find(connection, variables, study_id=study.id)
+    ]
+
+
+def ensure_variables(connection: Connection, study: Study, names: list[str]) -> list[Variable]:
+    """The variables of those names; any that are new are added undeclared."""
+    known = {rater_key(variable.name): variable for variable in read_variables(connection, study)}
+    for name in names:
+        if (key := rater_key(name)) not in known:
+            known[key] = Variable(
+                records.add(connection, variables, study_id=study.id, name=name, key=key), name, Entry()
+            )
+    return [known[rater_key(name)] for name in names]
+
+
+def declare(connection: Connection, study: Study, variable: Variable, entry: Entry) -> bool:
+    """Whether that changed anything."""
+    entry = replace(
+        entry, definitions={name: text for name in entry.categories if (text := entry.definitions.get(name))}
+    )
+    if entry == variable.entry:
+        return False
+    _check_against_stored(connection, study, variable, entry)
+    details = {"level": entry.level, "description": entry.description, "weights": entry.weights}
+    records.change(connection, variables, variable.id, aliases=dict(entry.aliases), **details)
+    records.remove(connection, categories, variable_id=variable.id)
+    rows = [
+        {"variable_id": variable.id, "position": position, "name": name, "definition": entry.definitions.get(name, "")}
+        for position, name in enumerate(entry.categories)
+    ]
+    records.add_all(connection, categories, rows)
+    studies.mark_changed(connection, study.id)
+    changed = [name for name, value in vars(entry).items() if value != getattr(variable.entry, name)]
+    study.record(connection, "changed the codebook", f"{variable.name}: {', '.join(changed)}")
+    return True
+
+
+def _entry(row: records.Row, definitions: dict[str, str]) -> Entry:
+    given = {name: text for name, text in definitions.items() if text}
+    return Entry(row.level, tuple(definitions), given, row.aliases, row.description, row.weights)
+
+
+def _check_against_stored(connection: Connection, study: Study, variable: Variable, entry: Entry) -> None:
+    stored = ratings.of_study(connection, study.id).filter(pc.field("variable_id") == variable.id)
+    references = items.references(connection, study.id).get(variable.id, {})
+    texts = [pc.unique(stored["value"]).cast(pa.string()), pa.array(references.values(), pa.string())]
+    try:
+        encode(pc.unique(pa.concat_arrays(texts)), entry)
+    except UserError as error:
+        raise UserError(f"That codebook does not fit what {variable.name!r} holds already. {error}") from None

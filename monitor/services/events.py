@@ -1,0 +1,97 @@
+"""Things that happened to a team, such as retraining. They are marked on charts and can reset the baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError
+from monitor.services.access import Study, now
+from monitor.services.raters import rater_row
+from monitor.services.timeline import Timeline, moment_of
+from monitor.store import ratings, records, studies
+from monitor.store.schema.studies import events, raters
+
+EventKind = Literal["retraining", "codebook", "other"]
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    kind: EventKind
+    rater: str | None  # None: the whole team
+    happened_at: datetime
+    after_import_id: int
+    resets_baseline: bool
+    note: str
+    author: str
+
+    def moment(self, timeline: Timeline) -> int:
+        """Where ratings have no times, it comes before the first that was imported after it was noted."""
+        if timeline.ledger.axis == "time":
+            return moment_of(self.happened_at)
+        later = timeline.ledger.rows.import_id[timeline.row] > self.after_import_id
+        return int(timeline.moment[later.argmax()] if later.any() else timeline.moment.max(initial=0) + 1)
+
+
+def list_events(study: Study) -> list[Event]:
+    with study.reading() as connection:
+        return read_events(connection, study)
+
+
+def add_event(
+    study: Study,
+    kind: EventKind,
+    note: str = "",
+    *,
+    rater: str | None = None,
+    happened_at: datetime | None = None,
+    resets_baseline: bool = False,
+) -> int:
+    with study.writing() as connection:
+        event_id = records.add(
+            connection,
+            events,
+            study_id=study.id,
+            kind=kind,
+            rater_id=rater_row(connection, study, rater).id if rater else None,
+            happened_at=happened_at or now(),
+            after_import_id=ratings.last_import_id(connection, study.id),
+            resets_baseline=resets_baseline,
+            note=note.strip(),
+            author=study.actor.name,
+        )
+        studies.mark_changed(connection, study.id, only_added=True)
+        study.record(connection, "noted an event", f"event {event_id}: {kind}")
+    return event_id
+
+
+def remove_event(study: Study, event_id: int) -> None:
+    with study.writing() as connection:
+        if not records.remove(connection, events, id=event_id, study_id=study.id):
+            raise NotFoundError(f"There is no event {event_id} in this study.")
+        studies.mark_changed(connection, study.id, only_added=True)
+        study.record(connection, "removed an event", f"event {event_id}")
+
+
+def read_events(connection: Connection, study: Study) -> list[Event]:
+    """Oldest first."""
+    team = {row.id: row for row in records.find(connection, raters, study_id=study.id)}
+    names = {row.id: team[row.merged_into or row.id].name for row in team.values()}
+    return [
+        Event(
+            e.id, e.kind, names.get(e.rater_id), e.happened_at, e.after_import_id, e.resets_baseline, e.note, e.author
+        )
+        for e in sorted(records.find(connection, events, study_id=study.id), key=lambda row: row.happened_at)
+    ]
+
+
+def baseline_resets(timeline: Timeline, happened: Sequence[Event]) -> list[tuple[int, int | None]]:
+    names = timeline.ledger.rater_names
+    return [
+        (event.moment(timeline), None if event.rater is None else names.index(event.rater))
+        for event in happened
+        if event.resets_baseline
+    ]

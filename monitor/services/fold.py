@@ -1,0 +1,152 @@
+"""One variable's step of a refresh: what was saved and the ratings since give new windows and findings."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from monitor.drift.detector import detect
+from monitor.drift.stream import Stream
+from monitor.services.findings import Finding, Watched
+from monitor.services.round_figures import round_rows
+from monitor.services.studies import Settings
+from monitor.services.summary import describe_variable
+from monitor.services.timeline import Timeline
+from monitor.stats.ratings import Ints
+from monitor.stats.windows import Rolling, WindowPlan, rolling
+from monitor.store import figures, records
+from monitor.store.schema import derived
+
+SCOPES = np.array(["team", "rater", "pair"])
+CHECKPOINTS_KEPT = 8
+LONG_RUN = 100_000  # a run over more ratings than this also saves its state short of the end, for late ratings
+RELEASE = version("raterwatch")
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a variable's last refresh left. The defaults make a full recompute."""
+
+    signature: str = ""
+    last_import_id: int = 0
+    checkpoints: Sequence[records.Row] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """Arrays are already columns of their tables, so that a step holds on to no timeline."""
+
+    summary: dict[str, Any]
+    series: dict[str, Any]
+    points: dict[str, Any]
+    round_rows: list[dict[str, Any]] | None  # None: as they were
+    checkpoints: list[dict[str, Any]]
+    findings: list[Finding]
+
+
+def read_saved(connection: Connection, variable_id: int) -> Saved:
+    marks = figures.summary_marks(connection, variable_id)
+    checkpoints = records.find(connection, derived.checkpoints, variable_id=variable_id)
+    return Saved(marks.signature, marks.last_import_id, checkpoints) if marks else Saved()
+
+
+def take_step(
+    timeline: Timeline, saved: Saved, settings: Settings, epoch: int, resets: Sequence[tuple[int, int | None]]
+) -> Step:
+    ledger, variable = timeline.ledger, timeline.variable
+    signature = _digest(RELEASE, epoch, timeline.scale, ledger.axis, ledger.round_rank.tolist())
+    is_new = ledger.rows.import_id > (saved.last_import_id if signature == saved.signature else 0)
+    touched = np.zeros(len(ledger.item_ids), dtype=bool)
+    touched[ledger.rows.item[is_new & (ledger.rows.variable_id == variable.id)]] = True
+    changed = touched[timeline.item]
+
+    moment = timeline.moment[timeline.production]
+    windows = rolling(
+        timeline.ratings(timeline.production),
+        moment,
+        timeline.scale,
+        _plan(timeline, settings),
+        master=ledger.master,
+        since=int(timeline.production[: np.append(changed, True).argmax()].sum()),
+        outsiders=ledger.outsiders,
+    )
+    content = describe_variable(timeline)
+    findings, checkpoints = _watch(Watched(timeline, settings.target, settings.false_alarm_rate, resets), saved)
+    summary = {"signature": signature, "last_import_id": int(ledger.rows.import_id[-1]), "pairs": content.pop("pairs")}
+    rounds_changed = signature != saved.signature or (changed & timeline.calibration).any()
+    return Step(
+        summary | {"content": content},
+        *_columns(timeline, windows, moment),
+        round_rows(timeline) if rounds_changed else None,
+        checkpoints,
+        findings,
+    )
+
+
+def save_step(connection: Connection, variable_id: int, step: Step) -> None:
+    figures.save_windows(connection, variable_id, step.series, step.points)
+    tables = {derived.summaries: [step.summary], derived.checkpoints: step.checkpoints}
+    if step.round_rows is not None:
+        tables[derived.round_figures] = step.round_rows
+    for table, rows in tables.items():
+        records.remove(connection, table, variable_id=variable_id)
+        records.add_all(connection, table, [row | {"variable_id": variable_id} for row in rows])
+
+
+def _plan(timeline: Timeline, settings: Settings) -> WindowPlan:
+    plan = WindowPlan(tolerance=timeline.variable.tolerance)
+    if settings.window_unit == "days" and timeline.ledger.axis != "time":
+        return plan
+    return replace(plan, unit=settings.window_unit, size=settings.window_size, step=settings.window_step)
+
+
+def _columns(timeline: Timeline, windows: Rolling, moment: Ints) -> tuple[dict[str, Any], dict[str, Any]]:
+    rater_ids = np.array([*(rater.id for rater in timeline.ledger.raters), None])
+    series, points = dict(vars(windows.series)), dict(vars(windows.points))
+    series |= {"rater_id": rater_ids[series.pop("rater")], "partner_id": rater_ids[series.pop("partner")]}
+    points |= {"first_moment": moment[points.pop("first")], "last_moment": moment[points.pop("last")]}
+    return series | {"scope": SCOPES[series["scope"]]}, points
+
+
+def _watch(watched: Watched, saved: Saved) -> tuple[list[Finding], list[dict[str, Any]]]:
+    """Resume from the latest checkpoint whose ratings are still just what it saw."""
+    stream, watch = watched.stream, watched.watch
+
+    def digest(position: int) -> str:
+        return _digest(RELEASE, watch, *vars(_head(stream, position)).values())
+
+    kept = [dict(row._mapping) for row in saved.checkpoints]
+    while kept and (kept[-1]["position"] > len(stream) or kept[-1]["digest"] != digest(kept[-1]["position"])):
+        kept.pop()
+    start = kept[-1]["position"] if kept else 0
+    for end in [len(stream) * 19 // 20, len(stream)] if len(stream) - start > max(LONG_RUN, start) else [len(stream)]:
+        detection = detect(_head(stream, end), watch, kept[-1]["state"] if kept else None)
+        if detection.position > (kept[-1]["position"] if kept else 0):
+            kept.append(
+                {"position": detection.position, "digest": digest(detection.position), "state": detection.checkpoint}
+            )
+    return [watched.told(finding) for finding in detection.findings], _thinned(kept, len(stream))
+
+
+def _thinned(checkpoints: list[dict[str, Any]], length: int) -> list[dict[str, Any]]:
+    """Keep them dense near the end, where most late ratings fall, and ever sparser before."""
+    if len(checkpoints) <= CHECKPOINTS_KEPT:
+        return checkpoints
+    age = np.log1p([length - checkpoint["position"] for checkpoint in checkpoints])
+    least_missed = 1 + int(np.argmin(age[:-2] - age[2:]))
+    return checkpoints[:least_missed] + checkpoints[least_missed + 1 :]
+
+
+def _head(stream: Stream, length: int) -> Stream:
+    return replace(stream, **{name: column[:length] for name, column in vars(stream).items() if column is not None})
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())
+    return digest.hexdigest()

@@ -1,0 +1,65 @@
+"""The Python interface on pandas DataFrames, with no database."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, get_args
+
+from monitor.drift.stream import Watch
+from monitor.errors import UserError
+from monitor.readers.options import ReadOptions
+from monitor.readers.read import read_frame
+from monitor.services.findings import Finding, Watched, causes
+from monitor.services.summary import overall
+from monitor.services.timeline import Timeline
+from monitor.services.unstored import timelines_of
+from monitor.stats.ratings import Level
+from monitor.stats.summary import Agreement
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def agreement(
+    frame: "pd.DataFrame",
+    level: Level | None = "nominal",
+    categories: Iterable[object] | None = None,
+    *,
+    master: str | None = None,
+) -> Agreement:
+    """Agreement on one variable, from the columns `item`, `rater`, `value`, and optionally `time`, `round`, `cluster`.
+
+    `categories` gives the allowed values, lowest first. With a `master`, the headline is the others against them.
+    """
+    timelines = _timelines(frame, level, categories, master)
+    if len(timelines) > 1:
+        names = ", ".join(timeline.variable.name for timeline in timelines)
+        raise UserError(f"The DataFrame holds several variables ({names}). Pass the rows of one at a time.")
+    return overall(timelines[0])
+
+
+def detect_drift(
+    frame: "pd.DataFrame",
+    level: Level | None = "nominal",
+    categories: Iterable[object] | None = None,
+    *,
+    master: str | None = None,
+    target: float = Watch.target,
+    false_alarm_rate: float = Watch.false_alarm_rate,
+) -> list[Finding]:
+    """Replay ratings through the drift detector. The columns are those of `agreement`, and optionally `reference`."""
+    timelines = _timelines(frame, level, categories, master)
+    found = (finding for timeline in timelines for finding in Watched(timeline, target, false_alarm_rate).findings())
+    return [cause.whole for cause in causes(found)]
+
+
+def frame_options(level: Level | None, categories: Iterable[object] | None) -> ReadOptions:
+    if level is not None and level not in get_args(Level):
+        raise UserError(f"The level must be one of {', '.join(get_args(Level))}, not {level!r}.")
+    return ReadOptions(level=level, categories=() if categories is None else tuple(map(str, categories)))
+
+
+def _timelines(
+    frame: "pd.DataFrame", level: Level | None, categories: Iterable[object] | None, master: str | None
+) -> list[Timeline]:
+    if timelines := timelines_of(read_frame(frame, frame_options(level, categories)), master):
+        return timelines
+    raise UserError("The DataFrame holds no ratings.")

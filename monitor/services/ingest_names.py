@@ -1,0 +1,144 @@
+"""Giving the names in a reading their ids in a study, and adding those that are new."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection
+
+from monitor.errors import UserError
+from monitor.readers.codebook import Entry
+from monitor.readers.coding import encode, match_key, rater_key
+from monitor.readers.reading import Reading
+from monitor.services.access import Study, now
+from monitor.services.codebook import declare, ensure_variables, read_variables
+from monitor.services.ledger import Variable
+from monitor.services.studies import checked_name
+from monitor.stats.ratings import Ints, Mask
+from monitor.store import bulk, items, records, studies
+from monitor.store.columns import NO_ROUND
+from monitor.store.schema import ratings as imported
+from monitor.store.schema import studies as tables
+
+
+@dataclass
+class Names:
+    """Works inside one import's transaction. `before` notes what it did, for undo."""
+
+    connection: Connection
+    study: Study
+    import_id: int
+    before: dict[str, Any] = field(default_factory=dict)
+    new_raters: list[str] = field(default_factory=list)
+    new_items: int = 0
+    changed_items: int = 0
+
+    def variables(self, reading: Reading) -> dict[str, Variable]:
+        """By the reading's spelling, with its declarations saved."""
+        known = {variable.id for variable in read_variables(self.connection, self.study)}
+        found = {}
+        stored = ensure_variables(self.connection, self.study, list(reading.codebook))
+        for variable, (name, entry) in zip(stored, reading.codebook.items(), strict=True):
+            if variable.id not in known:
+                self._note("variables", variable.id)
+                entry = _with_measurement_level(reading, name, entry)
+            if declare(self.connection, self.study, variable, entry):
+                self._note("entries", [variable.id, asdict(variable.entry), asdict(entry)])
+            found[name] = replace(variable, entry=entry)
+        return found
+
+    def raters(self, names: list[str]) -> Ints:
+        known = {row.key: row.id for row in records.find(self.connection, tables.raters, study_id=self.study.id)}
+        for name in names:
+            if (key := rater_key(name)) not in known:
+                known[key] = records.add(self.connection, tables.raters, study_id=self.study.id, name=name, key=key)
+                self._note("raters", known[key])
+                self.new_raters.append(name)
+        return np.array([known[rater_key(name)] for name in names], dtype=np.int64)
+
+    def items(self, incoming: pa.Table) -> tuple[Ints, Mask]:
+        """Each item's id, and whether the study had it."""
+        details = [name for name in items.DETAILS if incoming[name].null_count < len(incoming)]
+        stored = items.by_keys(self.connection, self.study.id, incoming["item"].combine_chunks(), details)
+        ids = stored["id"].fill_null(0).to_numpy().astype(np.int64)
+        had = ids > 0
+        self.new_items = int((~had).sum())
+        if self.new_items:
+            ids[~had] = new = bulk.new_ids(self.connection, tables.items, self.new_items)
+            fresh = incoming.filter(~had)
+            columns = {"id": new, "key": fresh["item"]} | {name: fresh[name] for name in details}
+            bulk.insert(self.connection, tables.items, columns | {"study_id": self.study.id})
+            self.before["items"] = [int(new[0]), int(new[-1])]
+        for name in details:
+            self._update_detail(name, ids, had, stored[name], incoming[name])
+        return ids, had
+
+    def rounds(self, column: pa.DictionaryArray, item_id: Ints, set_name: str | None, all_items: Ints) -> Ints:
+        """Each row's round id. With `set_name`, they are rounds of that calibration set, which `all_items` join."""
+        set_id = self._calibration_set(set_name, all_items) if set_name else None
+        if set_id and column.null_count:
+            raise UserError("Calibration ratings need a round: a round column, or a name in --calibration-round.")
+        code = column.indices.fill_null(-1).to_numpy()
+        known = records.find(self.connection, tables.rounds, study_id=self.study.id)
+        ids = []
+        for position, name in enumerate(column.dictionary.to_pylist()):
+            namesakes = [row for row in known if row.key == match_key(name)]
+            found = [row.id for row in namesakes if row.set_id == set_id]
+            if not set_id:
+                # A calibration round's sheets need no option, but a wave that shares only its name stays a wave.
+                found += [r.id for r in namesakes if r.set_id and self._all_in_set(r.set_id, item_id[code == position])]
+            ids.append(found[0] if found else self._add_round(name, set_id))
+        return np.array([*ids, NO_ROUND], dtype=np.int64)[code]
+
+    def _note(self, what: str, entry: object) -> None:
+        self.before.setdefault(what, []).append(entry)
+
+    def _update_detail(self, name: str, ids: Ints, had: Mask, old: pa.ChunkedArray, new: pa.ChunkedArray) -> None:
+        differs = pc.and_(new.is_valid(), pc.not_equal(old, new).fill_null(True)).to_numpy()
+        which = np.flatnonzero(had & differs)
+        if not len(which):
+            return
+        items.set_detail(
+            self.connection, name, dict(zip(ids[which].tolist(), new.take(which).to_pylist(), strict=True))
+        )
+        history = {"item_id": ids[which], "field": pa.repeat(name, len(which)), "before": old.take(which)}
+        bulk.insert(self.connection, imported.item_changes, history | {"import_id": self.import_id})
+        self.changed_items = max(self.changed_items, len(which))
+        studies.mark_changed(self.connection, self.study.id, only_added=name != "cluster")
+
+    def _calibration_set(self, name: str, item_id: Ints) -> int:
+        key = {"study_id": self.study.id, "key": rater_key(name)}
+        if row := records.find_one(self.connection, tables.calibration_sets, **key):
+            set_id = int(row.id)
+        else:
+            name = checked_name(name, "calibration set")
+            set_id = records.add(self.connection, tables.calibration_sets, name=name, created_at=now(), **key)
+            self._note("calibration_sets", set_id)
+        joining = np.setdiff1d(item_id, self._items_of(set_id))
+        if len(joining):
+            bulk.insert(self.connection, tables.calibration_items, {"item_id": joining, "set_id": set_id})
+            self._note("calibration_items", [set_id, joining.tolist()])
+        return set_id
+
+    def _items_of(self, set_id: int) -> list[int]:
+        return [row.item_id for row in records.find(self.connection, tables.calibration_items, set_id=set_id)]
+
+    def _all_in_set(self, set_id: int, item_id: Ints) -> bool:
+        return bool(np.isin(item_id, self._items_of(set_id)).all())
+
+    def _add_round(self, name: str, set_id: int | None) -> int:
+        values = {"study_id": self.study.id, "set_id": set_id, "name": name, "key": match_key(name)}
+        round_id = records.add(self.connection, tables.rounds, closed_at=now() if set_id else None, **values)
+        self._note("rounds", round_id)
+        return round_id
+
+
+def _with_measurement_level(reading: Reading, name: str, entry: Entry) -> Entry:
+    """Declare measurements as such, or one typo in a later file would turn them all into categories."""
+    if entry.level:
+        return entry
+    values = reading.ratings.select(["variable", "value"]).filter(pc.field("variable") == name)["value"]
+    scale, _ = encode(pc.unique(values).cast(pa.string()), entry)
+    return replace(entry, level=scale.level) if scale.is_measurement else entry

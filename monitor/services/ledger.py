@@ -1,0 +1,125 @@
+"""Everything that a study's figures are made from, in memory. Files and the store both become a ledger."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from monitor.drift.stream import Axis
+from monitor.errors import NotFoundError
+from monitor.readers.codebook import Entry
+from monitor.readers.coding import natural_order, rater_key
+from monitor.stats.ratings import Ints
+from monitor.store.columns import NO_ROUND, NO_TIME
+
+RaterRole = Literal["coder", "master", "model"]
+
+
+@dataclass(frozen=True)
+class Variable:
+    id: int
+    name: str
+    entry: Entry
+    tolerance: float = 0.0
+
+
+@dataclass(frozen=True)
+class Rater:
+    id: int
+    name: str
+    role: RaterRole = "coder"
+    training_until: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    id: int
+    name: str
+    set_id: int | None = None  # its calibration set; None for a wave of production
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Every stored row in the order of arrival. Items, raters and rounds are positions in the ledger's lists."""
+
+    variable_id: NDArray[np.integer]
+    item: Ints  # numbered by arrival
+    rater: Ints
+    spelling: NDArray[np.integer]
+    time: Ints  # or NO_TIME
+    round: Ints  # or NO_ROUND
+    kind: NDArray[np.integer]
+    import_id: NDArray[np.integer]
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    rows: Rows
+    spellings: pa.Array
+    variables: tuple[Variable, ...]
+    raters: tuple[Rater, ...]
+    rounds: tuple[Round, ...]
+    item_ids: Ints
+    clusters: Ints | None = None  # by item
+    references: Mapping[int, Mapping[int, str]] = field(default_factory=dict)  # by variable id, then item
+    count_models: bool = False
+
+    def variable(self, name: str) -> Variable:
+        for variable in self.variables:
+            if rater_key(variable.name) == rater_key(name):
+                return variable
+        raise NotFoundError(f"There is no variable {name!r}. Variables: {', '.join(v.name for v in self.variables)}.")
+
+    @cached_property
+    def rater_names(self) -> tuple[str, ...]:
+        return tuple(rater.name for rater in self.raters)
+
+    @cached_property
+    def rater_codes(self) -> dict[int, int]:
+        """Each rater id's position in `raters`."""
+        return {rater.id: code for code, rater in enumerate(self.raters)}
+
+    @cached_property
+    def master(self) -> int | None:
+        return next((code for code, rater in enumerate(self.raters) if rater.role == "master"), None)
+
+    @cached_property
+    def outsiders(self) -> tuple[int, ...]:
+        """Raters who are compared with the team but are not part of it."""
+        return tuple(code for code, rater in enumerate(self.raters) if rater.role == "model" and not self.count_models)
+
+    @cached_property
+    def in_calibration(self) -> NDArray[np.bool_]:
+        """By round; the extra last element answers for NO_ROUND."""
+        return np.array([*(round_.set_id is not None for round_ in self.rounds), False])
+
+    @cached_property
+    def round_rank(self) -> Ints:
+        """By round, like `in_calibration`. Numbered rounds go by their numbers; "pre" and "post" as they arrived."""
+        order = list(range(len(self.rounds)))
+        if all(any(map(str.isdigit, round_.name)) for round_ in self.rounds):
+            order.sort(key=lambda code: natural_order(self.rounds[code].name))
+        return np.append(np.argsort(order), NO_ROUND).astype(np.int64)
+
+    @cached_property
+    def axis(self) -> Axis:
+        """Times where most production ratings have one and they differ; else rounds; else the order of items."""
+        production = ~self.in_calibration[self.rows.round]
+        judged = production if production.any() else ~production
+        times = self.rows.time[judged & (self.rows.time != NO_TIME)]
+        if len(times) and 2 * len(times) >= judged.sum() and times.min() < times.max():
+            return "time"
+        return "round" if (self.rows.round[judged] != NO_ROUND).any() else "order"
+
+    @cached_property
+    def placed_time(self) -> Ints:
+        """By row. One without a time comes after all that arrived before it."""
+        time, timed = self.rows.time, self.rows.time != NO_TIME
+        if timed.all() or not timed.any():
+            return time
+        return np.where(timed, time, np.maximum(np.maximum.accumulate(time), time[timed.argmax()]))

@@ -1,0 +1,118 @@
+"""A stored study as a ledger and timelines, kept in memory until the study changes."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from threading import Lock
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection
+
+from monitor.services.access import Study
+from monitor.services.codebook import read_variables
+from monitor.services.grouping import first_seen, number_clusters, positions_in
+from monitor.services.ledger import Ledger, Rater, Round, Rows
+from monitor.services.studies import Settings, study_row
+from monitor.services.timeline import Timeline, build_timeline
+from monitor.stats.ratings import Ints
+from monitor.store import items, ratings, records
+from monitor.store.schema.studies import raters, rounds
+
+STUDIES_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A study at one version."""
+
+    ledger: Ledger
+    _timelines: dict[tuple[int, bool], Timeline] = field(default_factory=dict)
+
+    def timeline(self, variable: str, *, final: bool = False) -> Timeline:
+        found = self.ledger.variable(variable)
+        if (found.id, final) not in self._timelines:
+            self._timelines[found.id, final] = build_timeline(self.ledger, found, final=final)
+        return self._timelines[found.id, final]
+
+    def timelines(self, *, final: bool = False) -> list[Timeline]:
+        return [self.timeline(variable.name, final=final) for variable in self.ledger.variables]
+
+
+_kept: OrderedDict[tuple[object, ...], tuple[int, Snapshot]] = OrderedDict()
+_kept_lock = Lock()
+
+
+def snapshot(study: Study, *, as_of_import: int | None = None) -> Snapshot:
+    """The study now, refreshed or not; or with the ratings and references it had after an earlier import."""
+    with study.reading() as connection:
+        row = study_row(connection, study)
+        key = (study.database.url, study.id, row.created_at, as_of_import)
+        with _kept_lock:
+            version, found = _kept.get(key, (None, None))
+        if found is None or version != row.version:
+            stored = ratings.of_study(connection, study.id)
+            if as_of_import is not None:
+                stored = stored.filter(pc.field("import_id") <= as_of_import)
+            found = Snapshot(read_ledger(connection, study, stored, as_of_import))
+    with _kept_lock:
+        _kept[key] = (row.version, found)
+        _kept.move_to_end(key)
+        if len(_kept) > STUDIES_KEPT:
+            _kept.popitem(last=False)
+    return found
+
+
+def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_import: int | None = None) -> Ledger:
+    """Variables and rounds without ratings are left out; raters are not, since they may hold a role."""
+    column = {name: stored[name].to_numpy() for name in stored.column_names if name != "value"}
+    values = stored["value"].combine_chunks()
+    item, item_ids = first_seen(column["item_id"])
+
+    everyone = records.find(connection, raters, study_id=study.id)
+    team = tuple(Rater(r.id, r.name, r.role, r.training_until) for r in everyone if r.merged_into is None)
+    code = {rater.id: position for position, rater in enumerate(team)}
+    merged = np.array([code[rater.merged_into or rater.id] for rater in everyone], dtype=np.int64)
+    rater = merged[positions_in(column["rater_id"], np.array([rater.id for rater in everyone], dtype=np.int64))]
+
+    known = {row.id: Round(row.id, row.name, row.set_id) for row in records.find(connection, rounds, study_id=study.id)}
+    round_ids = [round_id for round_id in pc.unique(stored["round_id"]).to_pylist() if round_id in known]
+    round_ = positions_in(column["round_id"], np.array(round_ids, dtype=np.int64))
+
+    rated = set(pc.unique(stored["variable_id"]).to_pylist())
+    return Ledger(
+        rows=Rows(
+            variable_id=column["variable_id"],
+            item=item,
+            rater=rater,
+            spelling=values.indices.to_numpy(),
+            time=column["rated_at"],
+            round=round_,
+            kind=column["kind"],
+            import_id=column["import_id"],
+        ),
+        spellings=values.dictionary,
+        variables=tuple(variable for variable in read_variables(connection, study) if variable.id in rated),
+        raters=team,
+        rounds=tuple(known[round_id] for round_id in round_ids),
+        item_ids=item_ids,
+        clusters=_clusters(connection, study, item_ids),
+        references={
+            variable_id: _by_item(values_by_id, item_ids)
+            for variable_id, values_by_id in items.references(connection, study.id, as_of_import).items()
+        },
+        count_models=Settings(**study_row(connection, study).settings).count_models,
+    )
+
+
+def _clusters(connection: Connection, study: Study, item_ids: Ints) -> Ints | None:
+    clustered = items.detail(connection, study.id, "cluster")
+    if not len(clustered):
+        return None
+    found = positions_in(item_ids, clustered["id"])
+    return number_clusters(pa.array(clustered["value"], pa.string()).take(pa.array(found, mask=found < 0)))
+
+
+def _by_item(values_by_id: dict[int, str], item_ids: Ints) -> dict[int, str]:
+    found = positions_in(np.fromiter(values_by_id, np.int64), item_ids).tolist()
+    return {item: value for item, value in zip(found, values_by_id.values(), strict=True) if item >= 0}

@@ -1,0 +1,114 @@
+"""Real databases, servers and a browser for the tests.
+
+PostgreSQL tests need RATERWATCH_TEST_POSTGRES, the URL of a server where they may create databases, and browser tests
+need Chromium. Without those they are skipped, unless RATERWATCH_TEST_ALL is set.
+"""
+
+import os
+import shutil
+import uuid
+from contextlib import closing, contextmanager
+
+import pytest
+import sqlalchemy as sa
+from hypothesis import HealthCheck, settings
+
+from monitor.services.access import OPERATOR
+from monitor.services.studies import create_study, open_database
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def needs(what, found):
+    if not found:
+        (pytest.fail if os.environ.get("RATERWATCH_TEST_ALL") else pytest.skip)(f"needs {what}")
+    return found
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_users_database(monkeypatch, tmp_path):
+    monkeypatch.setenv("RATERWATCH_DB", str(tmp_path / "default.db"))
+
+
+@contextmanager
+def scratch_postgres():
+    url = sa.make_url(needs("RATERWATCH_TEST_POSTGRES", os.environ.get("RATERWATCH_TEST_POSTGRES")))
+    server = sa.create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
+    name = f"raterwatch_test_{uuid.uuid4().hex}"
+    with server.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    try:
+        yield url.set(database=name).render_as_string(hide_password=False)
+    finally:
+        with server.connect() as connection:
+            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+        server.dispose()
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty PostgreSQL database."""
+    with scratch_postgres() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def _blank_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blank") / "blank.db"
+    open_database(path).close()
+    return path
+
+
+@pytest.fixture
+def database(_blank_sqlite, tmp_path):
+    """A migrated SQLite database."""
+    with closing(open_database(shutil.copy(_blank_sqlite, tmp_path / "test.db"))) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def _shared_postgres():
+    with scratch_postgres() as url, closing(open_database(url)) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_database(request):
+    """A migrated and empty database of each kind."""
+    if request.param == "sqlite":
+        return request.getfixturevalue("database")
+    from monitor.store.schema import metadata
+
+    opened = request.getfixturevalue("_shared_postgres")
+    with opened.writing() as connection:
+        for table in reversed(metadata.sorted_tables):
+            connection.execute(table.delete())
+    return opened
+
+
+@pytest.fixture
+def study(database):
+    return create_study(database, OPERATOR, "trial")
+
+
+@pytest.fixture
+def any_study(any_database):
+    return create_study(any_database, OPERATOR, "trial")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = needs("Chromium", shutil.which("chromium") or shutil.which("chromium-browser"))
+    with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=chromium)) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    with closing(browser.new_context(viewport={"width": 1366, "height": 900})) as context:
+        yield context.new_page()
