@@ -92,6 +92,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("study_id", "key", name="uq_calibration_sets_study_id_key"),
     )
     op.create_table(
+        "codebook_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("issued_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_codebook_versions_study_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_codebook_versions"),
+        sa.UniqueConstraint("study_id", "number", name="uq_codebook_versions_study_id_number"),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -190,6 +203,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("variable_id", "position", name="pk_checkpoints"),
     )
     op.create_table(
+        "decision_rules",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("variable_id", sa.Integer(), nullable=False),
+        sa.Column("categories", sa.JSON(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("added_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["variable_id"], ["variables.id"], name="fk_decision_rules_variable_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_decision_rules"),
+    )
+    op.create_index("ix_decision_rules_variable_id", "decision_rules", ["variable_id"], unique=False)
+    op.create_table(
         "events",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -205,6 +232,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_events"),
     )
     op.create_index("ix_events_study_id", "events", ["study_id"], unique=False)
+    op.create_table(
+        "examples",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("variable_id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=True),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("link", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("image", sa.LargeBinary(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("added_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["variable_id"], ["variables.id"], name="fk_examples_variable_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_examples"),
+    )
+    op.create_index("ix_examples_variable_id", "examples", ["variable_id"], unique=False)
     op.create_table(
         "item_changes",
         sa.Column("import_id", sa.Integer(), nullable=False),
@@ -243,6 +286,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_rounds"),
     )
     op.create_index("ix_rounds_study_id", "rounds", ["study_id"], unique=False)
+    op.create_table(
+        "rulings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("variable_id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("ruled_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["variable_id"], ["variables.id"], name="fk_rulings_variable_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_rulings"),
+    )
+    op.create_index("ix_rulings_item", "rulings", ["variable_id", "item_id"], unique=False)
     op.create_table(
         "series",
         sa.Column("id", sa.Integer(), nullable=False),
