@@ -1,16 +1,97 @@
-"""What surrounds every page."""
+"""What surrounds every page: the look, the menu, the choice of study, and failures in plain words."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 import streamlit as st
 
+from monitor.errors import UserError
+from monitor.services.access import Study
+from monitor.services.studies import list_studies
 from monitor.store.database import Database
 
-THEME: dict[str, object] = {}
+from . import identity
+from .charts.theme import BLUE, CATEGORIES, GREY, ORANGE
+from .freshness import freshness_line
+from .navigation import menu, route
+from .page_list import Page, Visit
+from .welcome import welcome
+from .widgets import empty, show_error, show_outcome
+
+THEME: dict[str, object] = {
+    "theme.baseFontSize": 15,
+    "theme.baseRadius": "0.5rem",
+    "theme.headingFontSizes": ["1.9rem", "1.5rem", "1.2rem", "1.05rem", "1rem", "1rem"],
+    "theme.headingFontWeights": [650, 600, 600, 600, 600, 600],
+    "theme.metricValueFontSize": "2rem",
+    "theme.paddingTop": "3.5rem",
+    "theme.paddingBottom": "4rem",
+    "theme.chartCategoricalColors": list(CATEGORIES),
+    "theme.light.primaryColor": "#1f6aa8",
+    "theme.light.backgroundColor": "#ffffff",
+    "theme.light.secondaryBackgroundColor": "#f3f5f8",
+    "theme.light.textColor": "#1c2733",
+    "theme.dark.primaryColor": "#3f8fd2",
+    "theme.dark.backgroundColor": "#12171e",
+    "theme.dark.secondaryBackgroundColor": "#1c242e",
+    "theme.dark.textColor": "#e4e9ef",
+}
+
+_MARK = (
+    f'<rect width="32" height="32" rx="8" fill="{BLUE}"/>'
+    '<path d="M6 12h20" stroke="#fff" stroke-width="2.6" stroke-linecap="round"/>'
+    '<path d="M6 18h7l9 5" stroke="#fff" stroke-width="2.6" stroke-linecap="round" fill="none"/>'
+    f'<circle cx="23" cy="23" r="3.6" fill="{ORANGE}" stroke="#fff" stroke-width="1.6"/>'
+)
+_NAME = f'<text x="40" y="23" font-family="sans-serif" font-size="20" font-weight="600" fill="{GREY}">raterwatch</text>'
+ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">{_MARK}</svg>'
+LOGO = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32">{_MARK}{_NAME}</svg>'
 
 
 def entry(database: Database) -> Callable[[], None]:
     def run() -> None:
-        st.text(str(database))
+        st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=240)
+        st.logo(LOGO, size="large", icon_image=ICON)
+        try:
+            _surround(database)
+        except UserError as error:
+            show_error(error)
 
     return run
+
+
+def _surround(database: Database) -> None:
+    actor = identity.current_actor(database)
+    studies = {study.name: study for study in list_studies(database, actor)}
+    asked = st.query_params.get("study") or st.session_state.get("_study")
+    visit = Visit(database, actor, studies.get(asked or "") or next(iter(studies.values()), None))
+    page, run_page = route(visit, lambda page: _draw(page, visit))
+    st.set_page_config(f"{page.title} · raterwatch")
+    with st.sidebar:
+        if visit.study:
+            _study_picker(list(studies), visit.study)
+        menu()
+    if page.needs_study and st.query_params.get("study") not in (None, *studies):
+        empty("The study that this link names does not exist, or you are not a member of it. Choose one from the menu.")
+        return
+    with st.container():
+        if visit.study and page.needs_study:
+            freshness_line(visit.study, redraw=page.live)
+    show_outcome()
+    run_page()
+
+
+def _study_picker(names: list[str], study: Study) -> None:
+    def leave_filters_behind() -> None:
+        st.query_params.from_dict({"study": st.session_state["filter_study"]})
+
+    st.session_state["filter_study"] = study.name
+    st.selectbox("Study", names, key="filter_study", on_change=leave_filters_behind)
+
+
+def _draw(page: Page, visit: Visit) -> None:
+    if page.url == "home" and visit.study is None:
+        welcome(visit)
+    else:
+        view = import_module(f".views.{page.view}", __package__)
+        view.show(visit.study if page.needs_study else visit)

@@ -1,0 +1,17 @@
+"""Colours that stay apart for colour-blind readers, and that read on both a light and a dark page.
+
+Axes and legends take their colour from the page, so a chart need not know which theme is in use.
+"""
+
+BLUE = "#2f7fc1"  # the figure that a chart is about; good
+ORANGE = "#d9661f"  # alerts; below target
+GREEN = "#12996f"  # events; recovery
+GREY = "#7d8794"  # targets, comparisons and annotations
+BAND_OPACITY = 0.18
+
+CATEGORIES = (BLUE, "#e69f00", GREEN, "#cc79a7", "#56b4e9", ORANGE, "#8a6fd1", "#b5a642", GREY)
+
+# Cells are opaque and pale enough for INK, whatever the page behind them.
+INK = "#16202b"
+POOR_TO_GOOD = ("#ec9455", "#f3f0ea", "#6aaee0")
+FEW_TO_MANY = ("#eef4fa", "#6aaee0")

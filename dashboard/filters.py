@@ -1,0 +1,75 @@
+"""Widgets whose value is a parameter of the address, so that a view can be bookmarked and sent to a colleague."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.loading import snapshot
+
+from .text import plain
+from .widgets import no_ratings
+
+WIDTH = 240
+
+
+def choice(label: str, options: Sequence[str], param: str, *, spell: Callable[[str], str] = str) -> str:
+    """One of the options, of which there must be some; at first, the first."""
+    st.selectbox(plain(label), options, format_func=spell, width=WIDTH, **_bound(param, options, options[0]))
+    return str(st.session_state[_key(param)])
+
+
+def optional_choice(
+    label: str, options: Sequence[str], param: str, *, placeholder: str = "All", spell: Callable[[str], str] = str
+) -> str | None:
+    bound = _bound(param, options, None)
+    chosen = st.selectbox(plain(label), options, None, spell, placeholder=placeholder, width=WIDTH, **bound)
+    return None if chosen is None else str(chosen)
+
+
+def switch(label: str, options: Sequence[str], param: str, *, spell: Callable[[str], str] = str) -> str:
+    """A few options side by side. Unlike tabs, only the chosen one's content is computed."""
+    bound = _bound(param, options, options[0])
+    st.segmented_control(plain(label), options, required=True, format_func=lambda each: plain(spell(each)), **bound)
+    return str(st.session_state[_key(param)])
+
+
+def whole_number(param: str) -> int | None:
+    """An id or a page number in the address; None if there is none, or it is something else."""
+    text = st.query_params.get(param, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
+def paged(total: int, size: int, param: str = "page") -> slice:
+    """Which of `total` rows to show, with a picker if they do not fit one page."""
+    pages = [str(number + 1) for number in range(-(-total // size))]
+    start = (int(choice("Page", pages, param, spell=lambda n: f"{n} of {len(pages)}")) - 1) * size if pages[1:] else 0
+    return slice(start, start + size)
+
+
+def variable_picker(study: Study) -> str:
+    """The name of a variable with ratings. In a study that has none, it says so and ends the page."""
+    names = [variable.name for variable in snapshot(study).ledger.variables]
+    if not names:
+        no_ratings()
+        st.stop()
+    return choice("Variable", names, "variable")
+
+
+def _key(param: str) -> str:
+    return f"filter_{param}"
+
+
+def _bound(param: str, options: Sequence[str], default: str | None) -> dict[str, Any]:
+    """The address alone decides the value, so links and the Back button set it too."""
+
+    def write() -> None:
+        if (value := st.session_state[_key(param)]) is None:
+            st.query_params.pop(param, None)
+        else:
+            st.query_params[param] = value
+
+    asked = st.query_params.get(param)
+    st.session_state[_key(param)] = asked if asked in options else default
+    return {"key": _key(param), "on_change": write}

@@ -1,0 +1,45 @@
+"""How fresh the figures are, and whether anything is keeping them so."""
+
+import streamlit as st
+
+from monitor.errors import UserError
+from monitor.services.access import Study
+from monitor.services.status import Freshness, freshness
+
+from .text import ago, plain
+
+CHECK_EVERY_SECONDS = 4
+
+
+def freshness_line(study: Study, *, redraw: bool) -> None:
+    """Keeps itself current. With `redraw`, a refresh also redraws the page."""
+    drawn_at = freshness(study).refreshed_at
+
+    @st.fragment(run_every=CHECK_EVERY_SECONDS)
+    def line() -> None:
+        try:
+            state = freshness(study)
+        except UserError as error:
+            st.warning(plain(error))
+            return
+        if redraw and state.refreshed_at != drawn_at:
+            st.rerun()
+        _describe(state)
+
+    line()
+
+
+def _describe(state: Freshness) -> None:
+    updated = f"Figures updated {ago(state.refreshed_at)}." if state.refreshed_at else "No figures computed yet."
+    if state.error:
+        st.error(plain(f"The last refresh failed: {state.error} {updated}"), icon=":material/error:")
+    elif not state.scheduler.running:
+        waiting = "The latest changes are not in the trends and alerts. " if state.pending else ""
+        st.warning(
+            f"The scheduler has stopped. {updated} {waiting}Start `raterwatch serve` or `raterwatch worker`.",
+            icon=":material/pause_circle:",
+        )
+    elif state.pending:
+        st.caption(f":material/sync: Taking in the latest changes. {updated}", text_alignment="right")
+    else:
+        st.caption(f":material/check: Up to date. {updated}", text_alignment="right")

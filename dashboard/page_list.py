@@ -1,0 +1,45 @@
+"""Every page, in the order of the menu."""
+
+from dataclasses import dataclass
+
+from monitor.services.access import Actor, Role, Study
+from monitor.store.database import Database
+
+START, MONITOR, IMPROVE, MANAGE = SECTIONS = ("", "Monitor", "Improve", "Manage")
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What a page that needs no study is given. `study` is the chosen one, if the actor has any."""
+
+    database: Database
+    actor: Actor
+    study: Study | None
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    icon: str  # the name of a Material Symbol
+    url: str
+    view: str  # its module in `views`
+    section: str | None  # None: reached by links alone
+    role: Role = Role.VIEWER  # the least, in the chosen study; or in any, if it needs none
+    admin: bool = False
+    needs_study: bool = True
+    only_role: bool = False  # not for higher roles
+    live: bool = False  # redraws itself when a refresh brings new figures
+
+    def allows(self, visit: Visit) -> bool:
+        if self.admin and not visit.actor.is_admin:
+            return False
+        if self.needs_study:
+            held = visit.study and visit.study.membership.role
+            return held is not None and (held == self.role if self.only_role else held >= self.role)
+        best = max((membership.role for membership in visit.actor.memberships.values()), default=Role.RATER)
+        return visit.actor.is_admin or best >= self.role
+
+
+PAGES = (
+    Page("Home", "home", "home", "home", START, Role.RATER, needs_study=False, live=True),
+)  # fmt: skip

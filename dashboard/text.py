@@ -1,0 +1,50 @@
+"""Users' text and figures, as they are written on a page."""
+
+import re
+from datetime import datetime
+
+from monitor.services.access import now
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit makes links, emoji and arrows of these even when they are escaped. An invisible joiner breaks them up.
+_REWRITTEN = re.compile(r":(?=//|[\w+-]+[:/])|www(?=\.)|@(?=\w)|<(?=[-=])|-(?=[->])|[>~](?==)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+def plain(text: object) -> str:
+    """Markdown that shows as exactly this text, on one line."""
+    broken_up = _REWRITTEN.sub(rf"\g<0>{_WORD_JOINER}", " ".join(str(text).split()))
+    return _PUNCTUATION.sub(r"\\\g<0>", broken_up)
+
+
+def number(value: float | None, *, percent: bool = False) -> str:
+    if value is None or value != value:
+        return "–"
+    return (f"{value:z.0%}" if percent else f"{value:z,.2f}").replace("-", "−")
+
+
+def interval(low: float | None, high: float | None, *, percent: bool = False) -> str:
+    ends = number(low, percent=percent), number(high, percent=percent)
+    return "" if "–" in ends else " to ".join(ends)
+
+
+def figure(value: float | None, low: float | None = None, high: float | None = None, *, percent: bool = False) -> str:
+    """Such as "0.71 (0.62 to 0.79)"."""
+    ends = interval(low, high, percent=percent)
+    return number(value, percent=percent) + (f" ({ends})" if ends else "")
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def day(time: datetime) -> str:
+    return f"{time.day} {time:%b %Y}"
+
+
+def ago(time: datetime) -> str:
+    seconds = (now() - time).total_seconds()
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"

@@ -1,0 +1,91 @@
+"""What many pages show. Every function here takes raw text and escapes it."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from monitor.errors import UserError
+from monitor.services.spreadsheets import to_csv, to_xlsx
+
+from .navigation import link
+from .text import count, plain
+
+if TYPE_CHECKING:
+    import altair as alt
+
+Result = TypeVar("Result")
+PROBLEMS_SHOWN = 200
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def heading(title: str, purpose: str = "") -> None:
+    st.title(plain(title), anchor=False)
+    if purpose:
+        st.caption(plain(purpose))
+
+
+def empty(message: str) -> None:
+    """Why there is nothing here, and what would change that."""
+    st.info(plain(message), icon=":material/info:")
+
+
+def no_ratings() -> None:
+    empty("This study has no ratings yet. Import a file of ratings, and its figures appear here.")
+    link("import", "Import ratings", icon="upload")
+
+
+def table(
+    frame: pd.DataFrame, *, columns: Mapping[str, Any] | None = None, pick: str | None = None, **options: Any
+) -> int | None:
+    """Cells and headers show as text. Viewers can unhide columns, so pass only what they may see.
+
+    With `pick`, a key, a click on any cell gives the position of its row.
+    """
+    if pick:
+        options |= {"key": pick, "on_select": "rerun", "selection_mode": "single-cell"}
+    shown = st.dataframe(frame, hide_index=True, column_config=columns, placeholder="–", **options)
+    cells = shown["selection"]["cells"] if pick else []
+    return int(cells[0][0]) if cells and cells[0][0] < len(frame) else None
+
+
+def chart(built: "alt.TopLevelMixin", **options: Any) -> Any:
+    return st.altair_chart(built, width="stretch", **options)  # type: ignore[call-overload]
+
+
+def downloads(name: str, make: Callable[[], pd.DataFrame], *, label: str = "Download") -> None:
+    """Excel and CSV buttons. `make` runs only on a click, outside the page, so it cannot call Streamlit."""
+    stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:100]
+    with st.container(horizontal=True):
+        for kind, ending, mime, content in (
+            ("Excel", "xlsx", XLSX, lambda: to_xlsx({stem[:31]: make()})),
+            ("CSV", "csv", "text/csv", lambda: to_csv(make())),
+        ):
+            text, file = plain(f"{label} ({kind})"), f"{stem}.{ending}"
+            st.download_button(text, content, file, mime, f"get_{file}", on_click="ignore", icon=":material/download:")
+
+
+def act(change: Callable[[], Result], done: str | Callable[[Result], str]) -> None:
+    """Make a change, then redraw the page with `done` at its top. A refusal shows here, and the page goes on."""
+    try:
+        result = change()
+    except UserError as error:
+        show_error(error)
+        return
+    st.session_state["_outcome"] = done if isinstance(done, str) else done(result)
+    st.rerun()
+
+
+def show_outcome() -> None:
+    slot = st.empty()  # always there, so that what follows keeps its place and its state
+    if outcome := st.session_state.pop("_outcome", None):
+        slot.success(plain(outcome), icon=":material/check_circle:")
+
+
+def show_error(error: UserError) -> None:
+    st.error("  \n".join(map(plain, str(error).splitlines())), icon=":material/error:")
+    if error.problems:
+        with st.expander(count(len(error.problems), "problem")):
+            st.text("\n".join(map(str, error.problems[:PROBLEMS_SHOWN])))
