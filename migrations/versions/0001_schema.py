@@ -86,6 +86,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("every_days", sa.Integer(), nullable=True),
+        sa.Column("retired_at", sa.DateTime(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_calibration_sets_study_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_calibration_sets"),
@@ -352,6 +353,19 @@ def upgrade() -> None:
     )
     op.create_index("ix_alerts_study_id", "alerts", ["study_id"], unique=False)
     op.create_table(
+        "drafts",
+        sa.Column("round_id", sa.Integer(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("variable_id", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("saved_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["rater_id"], ["raters.id"], name="fk_drafts_rater_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_drafts_round_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["variable_id"], ["variables.id"], name="fk_drafts_variable_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("round_id", "rater_id", "item_id", "variable_id", name="pk_drafts"),
+    )
+    op.create_table(
         "round_figures",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("variable_id", sa.Integer(), nullable=False),
@@ -359,6 +373,7 @@ def upgrade() -> None:
         sa.Column("round_id", sa.Integer(), nullable=True),
         sa.Column("rater_id", sa.Integer(), nullable=True),
         sa.Column("against", sa.Text(), nullable=False),
+        sa.Column("scored_at", sa.DateTime(), nullable=True),
         sa.Column("items", sa.Integer(), nullable=False),
         sa.Column("kappa", sa.Double(), nullable=True),
         sa.Column("kappa_low", sa.Double(), nullable=True),
@@ -379,6 +394,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_round_figures"),
     )
     op.create_index("ix_round_figures_variable_id", "round_figures", ["variable_id"], unique=False)
+    op.create_table(
+        "round_raters",
+        sa.Column("round_id", sa.Integer(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["rater_id"], ["raters.id"], name="fk_round_raters_rater_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_round_raters_round_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("round_id", "rater_id", name="pk_round_raters"),
+    )
+    op.create_table(
+        "round_variables",
+        sa.Column("round_id", sa.Integer(), nullable=False),
+        sa.Column("variable_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name="fk_round_variables_round_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["variable_id"], ["variables.id"], name="fk_round_variables_variable_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("round_id", "variable_id", name="pk_round_variables"),
+    )
     op.create_table(
         "window_points",
         sa.Column("series_id", sa.Integer(), nullable=False),

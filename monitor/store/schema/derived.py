@@ -63,7 +63,8 @@ round_figures = sa.Table(
     owner("set_id", "calibration_sets"),
     owner("round_id", "rounds", nullable=True),  # null: all of the set's rounds
     sa.Column("rater_id", sa.Integer),  # null: the team
-    required("against", sa.Text),  # raters, reference, or earlier (the rater's own previous round)
+    required("against", sa.Text),  # raters, reference, master, or earlier (the rater's own previous round)
+    sa.Column("scored_at", UtcTime),  # the round's last rating, where its ratings have times
     *_figures(),
 )
 

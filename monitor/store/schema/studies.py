@@ -81,6 +81,7 @@ calibration_sets = sa.Table(
     required("name", sa.Text),
     required("key", sa.Text),
     sa.Column("every_days", sa.Integer),  # how often it should be scored again
+    sa.Column("retired_at", UtcTime),  # nobody will score it again, so raters may see its references
     required("created_at", UtcTime),
     sa.UniqueConstraint("study_id", "key"),
 )
