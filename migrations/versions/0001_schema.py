@@ -9,6 +9,17 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("is_admin", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_accounts"),
+        sa.UniqueConstraint("key", name="uq_accounts_key"),
+    )
+    op.create_table(
         "heartbeats",
         sa.Column("worker", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.DateTime(), nullable=False),
@@ -51,6 +62,14 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("ix_ratings_item_id", "ratings", ["item_id"], unique=False)
+    op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name_digest", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("attempted_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_sign_in_attempts"),
+    )
     op.create_table(
         "studies",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -158,6 +177,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_refresh_runs_study_id", "refresh_runs", ["study_id"], unique=False)
     op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name="fk_sessions_account_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest", name="pk_sessions"),
+    )
+    op.create_index("ix_sessions_account_id", "sessions", ["account_id"], unique=False)
+    op.create_table(
         "variables",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -250,6 +278,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_examples_variable_id", "examples", ["variable_id"], unique=False)
     op.create_table(
+        "former_names",
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["rater_id"], ["raters.id"], name="fk_former_names_rater_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("rater_id", "digest", name="pk_former_names"),
+    )
+    op.create_table(
         "item_changes",
         sa.Column("import_id", sa.Integer(), nullable=False),
         sa.Column("item_id", sa.Integer(), nullable=False),
@@ -257,6 +292,17 @@ def upgrade() -> None:
         sa.Column("before", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name="fk_item_changes_import_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("import_id", "item_id", "field", name="pk_item_changes"),
+    )
+    op.create_table(
+        "members",
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.SmallInteger(), nullable=False),
+        sa.Column("rater_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name="fk_members_account_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["rater_id"], ["raters.id"], name="fk_members_rater_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_members_study_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("account_id", "study_id", name="pk_members"),
     )
     op.create_table(
         "reference_values",

@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from monitor.errors import StorageError, UserError
 
 SQLITE_PATIENCE_SECONDS = 600  # a writer waits its turn behind the largest import
+POSTGRES_REFUSALS = ("25006", "42501")  # a read-only server, and a missing privilege
+POSTGRES_CONNECT_SECONDS = "10"
 
 
 class Database:
@@ -44,14 +46,43 @@ class Database:
             yield connection
 
     @contextmanager
+    def altering(self) -> Iterator[sa.Connection]:
+        """As `writing`, for migrations. SQLite alters a table by dropping it, which must not cascade."""
+        with self._explained(), self.engine.begin() as connection:
+            if self.file:
+                connection.detach()  # so that the pool never hands it out again
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
     def exclusive(self, job: str, *, wait: bool = False) -> Iterator[bool]:
         """Whether the caller now holds `job` alone. The lock goes when its holder does, even by kill -9."""
         lock = _file_lock(self.file, job, wait) if self.file else _advisory_lock(self.engine, job, wait)
         with self._explained(), lock as held:
             yield held
 
+    def erase_deleted(self) -> None:
+        """Rewrite a SQLite file without what was deleted from it. PostgreSQL reuses that space in its own time."""
+        self._on_sqlite("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def log_ahead(self) -> None:
+        """SQLite's write-ahead log lets readers and a writer work at once."""
+        self._on_sqlite("PRAGMA journal_mode = WAL")
+
+    def stop_logging_ahead(self) -> None:
+        """Make a SQLite database a single file, which can be read from a read-only disk."""
+        self._on_sqlite("PRAGMA journal_mode = DELETE")
+
     def close(self) -> None:
         self.engine.dispose()
+
+    def _on_sqlite(self, *statements: str) -> None:
+        """Outside any transaction."""
+        if self.file:
+            with self._explained(), self.engine.connect() as connection:
+                for statement in statements:
+                    connection.exec_driver_sql(statement).close()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -61,7 +92,8 @@ class Database:
             yield
         except (sa.exc.DBAPIError, driver.Error) as error:
             cause = getattr(error, "orig", error)
-            if not isinstance(cause, driver.OperationalError) and type(cause) is not driver.DatabaseError:
+            outage = isinstance(cause, driver.OperationalError) or type(cause) is driver.DatabaseError
+            if not outage and getattr(cause, "sqlstate", None) not in POSTGRES_REFUSALS:
                 raise
             raise StorageError(f"The database {self} cannot be used: {str(cause).splitlines()[0]}") from error
 
@@ -72,7 +104,8 @@ def _url(location: str) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         raise UserError("The database URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST/NAME.") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
+        query = {"connect_timeout": POSTGRES_CONNECT_SECONDS, **url.query}
+        return url.set(drivername="postgresql+psycopg", query=query)
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise UserError("The database must be the path of a SQLite file or a postgresql:// URL.")
     return url.set(database=str(Path(str(url.database)).expanduser().resolve()))

@@ -25,6 +25,7 @@ def migrate(database: Database) -> None:
     if revision(database) != HEAD:
         with database.exclusive("migrate", wait=True):
             _upgrade(database)
+    database.log_ahead()
 
 
 def revision(database: Database) -> str | None:
@@ -42,31 +43,42 @@ def alembic_config(connection: sa.Connection | None = None) -> "Config":
     return config
 
 
+def require_known(found: str, place: str) -> None:
+    from alembic.script import ScriptDirectory
+
+    if found not in {step.revision for step in ScriptDirectory.from_config(alembic_config()).walk_revisions()}:
+        raise UserError(
+            f"{place} has schema {found}, from a newer raterwatch or another program; this release knows up to "
+            f"{HEAD}. Upgrade raterwatch, or name another database. Nothing was changed."
+        )
+
+
 def copy_sqlite(source: Path, target: Path) -> None:
-    """A consistent copy, even while others write."""
+    """A consistent copy in a single file, even while others write."""
     target.touch(mode=0o600)
     with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
         original.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")
 
 
 def _upgrade(database: Database) -> None:
     from alembic import command
-    from alembic.script import ScriptDirectory
 
     found = revision(database)
-    if found == HEAD:
+    if found == HEAD:  # another process was first
         return
-    if found and found not in {
-        step.revision for step in ScriptDirectory.from_config(alembic_config()).walk_revisions()
-    }:
-        raise UserError(
-            f"{database} has schema {found}, from a newer raterwatch or another program; this release knows up to "
-            f"{HEAD}. Upgrade raterwatch, or name another database with --db. Nothing was changed."
-        )
-    if database.file:
-        if found:
-            copy_sqlite(database.file, database.file.with_name(f"{database.file.name}.schema-{found}.bak"))
-        with database.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with database.writing() as connection:
+    if found:
+        require_known(found, str(database))
+    else:
+        _require_unused(database)
+    if database.file and found:
+        copy_sqlite(database.file, database.file.with_name(f"{database.file.name}.schema-{found}.bak"))
+    database.log_ahead()
+    with database.altering() as connection:
         command.upgrade(alembic_config(connection), HEAD)
+
+
+def _require_unused(database: Database) -> None:
+    with database.reading() as connection:
+        if sa.inspect(connection).get_table_names():
+            raise UserError(f"{database} holds another program's tables. Name an empty database. Nothing was changed.")

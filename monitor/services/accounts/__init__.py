@@ -1,0 +1,1 @@
+"""Local accounts: their passwords, their sessions, and their roles in studies."""

@@ -1,0 +1,58 @@
+"""Which accounts belong to a study, and in which role. Its leads decide."""
+
+from dataclasses import dataclass
+
+from monitor.errors import NotFoundError, UserError
+from monitor.readers.coding import rater_key
+from monitor.services.access import Role, Study
+from monitor.services.accounts.users import account_row
+from monitor.services.raters import rater_row
+from monitor.services.studies import checked_name
+from monitor.store import accounts, records
+from monitor.store.schema import accounts as tables
+from monitor.store.schema.studies import raters
+
+
+@dataclass(frozen=True)
+class Member:
+    account: str
+    role: Role
+    rater: str | None  # the name that their ratings go by
+
+
+def list_members(study: Study) -> list[Member]:
+    with study.reading(Role.LEAD) as connection:
+        rows = accounts.memberships(connection, study_id=study.id)
+    return [Member(row.account, Role(row.role), row.rater) for row in rows]
+
+
+def possible_members(study: Study) -> list[str]:
+    """Administrators lead every study already."""
+    with study.reading(Role.LEAD) as connection:
+        return sorted((row.name for row in records.find(connection, tables.accounts, is_admin=False)), key=rater_key)
+
+
+def set_member(study: Study, name: str, role: Role, rater: str | None = None, *, new_rater: bool = False) -> None:
+    """`new_rater` adds the rater to the study if need be, for somebody whose first ratings are still to come."""
+    with study.writing() as connection:
+        if role == Role.RATER and not rater:
+            raise UserError("The rater role needs the name that this person's ratings go by.")
+        account, linked = account_row(connection, name), None
+        if rater:
+            known = {"study_id": study.id, "key": rater_key(checked_name(rater, "rater"))}
+            if new_rater and not records.find_one(connection, raters, **known):
+                records.add(connection, raters, name=rater.strip(), **known)
+            linked = rater_row(connection, study, rater)
+        member = {"account_id": account.id, "study_id": study.id}
+        records.remove(connection, tables.members, **member)
+        records.add_all(connection, tables.members, [member | {"role": int(role), "rater_id": linked and linked.id}])
+        rating_as = f", rating as {linked.name}" if linked else ""
+        study.record(connection, "gave a role", f"{account.name}: {role.name.lower()}{rating_as}")
+
+
+def remove_member(study: Study, name: str) -> None:
+    with study.writing() as connection:
+        account = account_row(connection, name)
+        if not records.remove(connection, tables.members, account_id=account.id, study_id=study.id):
+            raise NotFoundError(f"{account.name!r} has no role in this study.")
+        study.record(connection, "removed a member", account.name)

@@ -1,0 +1,112 @@
+"""What an administrator does with accounts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError, UserError
+from monitor.readers.coding import rater_key
+from monitor.services.access import OPERATOR, SCHEDULER, Actor, Role, now
+from monitor.services.accounts.passwords import hashed, name_digest
+from monitor.services.audit import record
+from monitor.services.studies import checked_name
+from monitor.store import accounts, records
+from monitor.store.database import Database
+from monitor.store.schema import accounts as tables
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    is_admin: bool
+    roles: dict[str, str]  # by study name
+    sessions: int
+
+
+def list_accounts(database: Database, actor: Actor) -> list[Account]:
+    actor.require_admin()
+    with database.reading() as connection:
+        rows = records.find(connection, tables.accounts)
+        members = accounts.memberships(connection)
+        live = [row.account_id for row in records.find(connection, tables.sessions) if row.expires_at > now()]
+    return [
+        Account(
+            row.name,
+            row.is_admin,
+            {member.study: Role(member.role).name.lower() for member in members if member.account_id == row.id},
+            live.count(row.id),
+        )
+        for row in sorted(rows, key=lambda row: row.key)
+    ]
+
+
+def add_account(database: Database, actor: Actor, name: str, password: str, *, is_admin: bool = False) -> bool:
+    """Whether it is an administrator, as the first account always is. From then on everybody must sign in."""
+    actor.require_admin()
+    name, password_hash = checked_name(name, "user"), hashed(password)
+    key = rater_key(name)
+    with _administering(database, actor) as connection:
+        if key in (OPERATOR.name, SCHEDULER.name) or records.find_one(connection, tables.accounts, key=key):
+            raise UserError(f"The name {name!r} is taken. Choose another.")
+        is_admin = is_admin or records.find_one(connection, tables.accounts) is None
+        values = {"name": name, "key": key, "password_hash": password_hash, "is_admin": is_admin, "created_at": now()}
+        records.add(connection, tables.accounts, **values)
+        record(connection, actor, "added an administrator" if is_admin else "added an account", name)
+    return is_admin
+
+
+def reset_password(database: Database, actor: Actor, name: str, password: str) -> None:
+    """Also signs the account out everywhere, and lifts any pause after wrong passwords."""
+    actor.require_admin()
+    password_hash = hashed(password)
+    with _administering(database, actor) as connection:
+        account = account_row(connection, name)
+        records.change(connection, tables.accounts, account.id, password_hash=password_hash)
+        accounts.end_sessions(connection, account.id)
+        records.remove(connection, tables.sign_in_attempts, name_digest=name_digest(name))
+        record(connection, actor, "changed a password", account.name)
+
+
+def set_admin(database: Database, actor: Actor, name: str, is_admin: bool) -> None:
+    with _administering(database, actor) as connection:
+        account = account_row(connection, name)
+        records.change(connection, tables.accounts, account.id, is_admin=is_admin)
+        _keep_an_admin(connection, account.name)
+        record(connection, actor, "added an administrator" if is_admin else "removed an administrator", account.name)
+
+
+def end_sessions(database: Database, actor: Actor, name: str) -> None:
+    with _administering(database, actor) as connection:
+        account = account_row(connection, name)
+        accounts.end_sessions(connection, account.id)
+        record(connection, actor, "signed an account out", account.name)
+
+
+def remove_account(database: Database, actor: Actor, name: str) -> None:
+    """Its ratings stay, and so does its name in the audit trail."""
+    with _administering(database, actor) as connection:
+        account = account_row(connection, name)
+        records.remove(connection, tables.accounts, id=account.id)
+        _keep_an_admin(connection, account.name)
+        record(connection, actor, "removed an account", account.name)
+
+
+def account_row(connection: Connection, name: str) -> records.Row:
+    if row := records.find_one(connection, tables.accounts, key=rater_key(checked_name(name, "user"))):
+        return row
+    raise NotFoundError(f"There is no account {name!r}. An administrator can add it.")
+
+
+@contextmanager
+def _administering(database: Database, actor: Actor) -> Iterator[Connection]:
+    actor.require_admin()
+    with database.exclusive("accounts", wait=True), database.writing() as connection:
+        yield connection
+
+
+def _keep_an_admin(connection: Connection, name: str) -> None:
+    """This also keeps sign-in from ever switching itself off."""
+    if records.find_one(connection, tables.accounts, is_admin=True) is None:
+        raise UserError(f"{name!r} is the only administrator. Make another account an administrator first.")

@@ -1,0 +1,108 @@
+"""Replacing a rater's name throughout a study. Their ratings stay, and no figure changes."""
+
+import re
+import secrets
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import Connection
+
+from monitor.errors import UserError
+from monitor.readers.coding import rater_key
+from monitor.services.access import Role, Study
+from monitor.services.codebook import read_variables
+from monitor.services.raters import rater_row
+from monitor.services.refresh import refresh
+from monitor.services.studies import checked_name
+from monitor.store import accounts, figures, former_names, ownership, records, studies
+from monitor.store.schema.accounts import members
+from monitor.store.schema.studies import raters
+
+# What was rated, and on which scale, is the study's data: a rater called May must not rename the category May.
+DATA_TABLES = ("ratings", "reference_values", "items", "item_changes", "raters")
+# Columns and JSON fields that hold such data, a keyword or an address, and so never speak of a person.
+FIXED_FIELDS = frozenset(
+    {"name", "key", "value", "values", "variable", "variables", "categories", "aliases", "entries", "vanished_items"}
+    | {"kind", "state", "status", "role", "level", "weights", "scope", "against", "axis", "action", "window_unit"}
+    | {"digest", "signature", "url", "location", "query"}
+)
+
+
+def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
+    """Gives the pseudonym, by default a random one. Merged misspellings and a linked account's name go too."""
+    with study.writing() as connection:
+        rater = rater_row(connection, study, name)
+        team = records.find(connection, raters, study_id=study.id)
+        spellings = [rater, *(row for row in team if row.merged_into == rater.id)]
+        pseudonym = checked_name(pseudonym or f"Rater {secrets.token_hex(3).upper()}", "rater")
+        new_names = [pseudonym, *(f"{pseudonym} ({number})" for number in range(2, len(spellings) + 1))]
+        new_keys = [rater_key(new) for new in new_names]
+        if {row.key for row in team} & set(new_keys) or former_names.recognise(connection, study.id, new_keys):
+            raise UserError(f"{pseudonym!r} is or was a rater's name in this study. Choose another pseudonym.")
+
+        old_names = [*(row.name for row in spellings), *_unlink_accounts(connection, study, rater.id)]
+        for row, new in zip(spellings, new_names, strict=True):
+            former_names.remember(connection, study.id, row.id, row.key)
+            records.change(connection, raters, row.id, name=new, key=rater_key(new))
+        figures.drop_except(connection, study.id, ())  # rebuilt below, with the new name
+        others = [row.name for row in team if row not in spellings]
+        variables = read_variables(connection, study)
+        codebook = [label for variable in variables for label in (variable.name, *variable.entry.categories)]
+        renamer = Renamer(old_names, pseudonym, [*others, *codebook])
+        for column in ownership.text_columns(study.id):
+            if column.table.name not in DATA_TABLES and column.name not in FIXED_FIELDS:
+                ownership.rewrite(connection, study.id, column, renamer.within)
+        studies.mark_changed(connection, study.id)
+        study.record(connection, "pseudonymised a rater", f"now {pseudonym}")
+    refresh(study)
+    study.database.erase_deleted()
+    return pseudonym
+
+
+class Renamer:
+    """Replaces names where they stand as whole words, unless as part of one of the longer names to `keep`."""
+
+    def __init__(self, names: Collection[str], pseudonym: str, keep: Iterable[str] = ()) -> None:
+        self.names, self.pseudonym = names, pseudonym
+        # In a sentence, `A` and `12` are more often an article and a count than a rater.
+        telling = [name for name in names if len(name) > (3 if name.isdigit() else 1)]
+        self.pattern = _words(telling)
+        self.kept = _words([other for other in keep if self.pattern.search(other) and other not in names])
+
+    def within(self, value: Any) -> Any:
+        """Text, or anything that JSON holds."""
+        if isinstance(value, dict):
+            return {field: part if field in FIXED_FIELDS else self.within(part) for field, part in value.items()}
+        if isinstance(value, list):
+            return [self.within(part) for part in value]
+        if not isinstance(value, str):
+            return value
+        if value in self.names:
+            return self.pseudonym
+        kept = [match.span() for match in self.kept.finditer(value)]
+
+        def replacement(match: re.Match[str]) -> str:
+            inside_kept = any(start <= match.start() and match.end() <= end for start, end in kept)
+            return match[0] if inside_kept else self.pseudonym
+
+        return self.pattern.sub(replacement, value)
+
+
+def _words(names: Iterable[str]) -> re.Pattern[str]:
+    """As file names spell them too (`ann_lee.csv`). Initials keep their case, or `AN` would match every `an`."""
+    spellings = [
+        ("(?i:{})" if len(name) > 3 else "{}").format(r"[\s_.-]*".join(map(re.escape, name.split())))
+        for name in sorted(names, key=len, reverse=True)
+    ]
+    return re.compile(rf"(?<![^\W_])(?:{'|'.join(spellings) or '(?!)'})(?![^\W_])")
+
+
+def _unlink_accounts(connection: Connection, study: Study, rater_id: int) -> list[str]:
+    """The link would give the name away. Leads and viewers keep their role."""
+    linked = [row for row in accounts.memberships(connection, study_id=study.id) if row.rater_id == rater_id]
+    for row in linked:
+        member = {"account_id": row.account_id, "study_id": study.id}
+        records.remove(connection, members, **member)
+        if row.role != Role.RATER:
+            records.add_all(connection, members, [member | {"role": row.role}])
+    return [row.account for row in linked]

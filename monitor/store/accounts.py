@@ -1,0 +1,45 @@
+"""Queries on accounts, their sessions and their memberships."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from monitor.store.records import Row
+from monitor.store.schema.accounts import accounts, members, sessions, sign_in_attempts
+from monitor.store.schema.studies import raters, studies
+
+
+def of_session(connection: sa.Connection, digest: str, at: datetime) -> Row | None:
+    query = accounts.select().join(sessions).where(sessions.c.digest == digest, sessions.c.expires_at > at)
+    return connection.execute(query).first()
+
+
+def memberships(connection: sa.Connection, **equal: int) -> Sequence[Row]:
+    """With the names of account, study and rater; a rater who was merged gives way to the one they mean."""
+    linked = raters.alias()
+    query = (
+        sa.select(members.c.account_id, members.c.study_id, members.c.role, raters.c.id.label("rater_id"))
+        .add_columns(accounts.c.name.label("account"), studies.c.name.label("study"), raters.c.name.label("rater"))
+        .join_from(members, accounts)
+        .join(studies, studies.c.id == members.c.study_id)
+        .outerjoin(linked, linked.c.id == members.c.rater_id)
+        .outerjoin(raters, raters.c.id == sa.func.coalesce(linked.c.merged_into, linked.c.id))
+        .where(*(members.c[name] == value for name, value in equal.items()))
+    )
+    return connection.execute(query.order_by(accounts.c.key, studies.c.key)).all()
+
+
+def end_sessions(connection: sa.Connection, account_id: int, except_digest: str = "") -> int:
+    query = sessions.delete().where(sessions.c.account_id == account_id, sessions.c.digest != except_digest)
+    return connection.execute(query).rowcount
+
+
+def forget_old(connection: sa.Connection, sessions_before: datetime, attempts_before: datetime) -> None:
+    connection.execute(sessions.delete().where(sessions.c.expires_at <= sessions_before))
+    connection.execute(sign_in_attempts.delete().where(sign_in_attempts.c.attempted_at <= attempts_before))
+
+
+def count_attempts(connection: sa.Connection, up_to_id: int, **equal: str) -> int:
+    query = sa.select(sa.func.count()).select_from(sign_in_attempts).filter_by(**equal)
+    return connection.scalar(query.where(sign_in_attempts.c.id <= up_to_id)) or 0
