@@ -17,7 +17,7 @@ from monitor.services.codebook import declare, ensure_variables, read_variables
 from monitor.services.ledger import Variable
 from monitor.services.studies import checked_name
 from monitor.stats.ratings import Ints, Mask
-from monitor.store import bulk, items, records, studies
+from monitor.store import bulk, former_names, items, records, studies
 from monitor.store.columns import NO_ROUND
 from monitor.store.schema import ratings as imported
 from monitor.store.schema import studies as tables
@@ -51,6 +51,7 @@ class Names:
 
     def raters(self, names: list[str]) -> Ints:
         known = {row.key: row.id for row in records.find(self.connection, tables.raters, study_id=self.study.id)}
+        known |= former_names.recognise(self.connection, self.study.id, map(rater_key, names))
         for name in names:
             if (key := rater_key(name)) not in known:
                 known[key] = records.add(self.connection, tables.raters, study_id=self.study.id, name=name, key=key)
