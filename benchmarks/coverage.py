@@ -59,7 +59,8 @@ def exact(n: int, prevalence: float) -> Iterator[dict[str, float]]:
     tables = np.column_stack((cells, n - cells.sum(axis=1)))[cells.sum(axis=1) <= n]
     table, cell = np.nonzero(tables)
     results = intervals(
-        replace(paired(cell // 2 * 1.0, cell % 2 * 1.0, BINARY), weight=tables[table, cell] * 1.0), table
+        replace(paired((cell // 2).astype(float), (cell % 2).astype(float), BINARY), weight=tables[table, cell] * 1.0),
+        table,
     )
     shares = np.array([1 - prevalence, prevalence])
     for true in TRUE_VALUES:
@@ -91,9 +92,11 @@ def grades(rng: np.random.Generator, items: int, true: float) -> Floats:
     return np.digitize(measurements(rng, items, true, 2), (-1.3, -0.5, 0.5, 1.3)).astype(float)
 
 
-def simulated(draw: Draw, scale: Scale, n: int, samples: int, cluster_size: int = 0) -> Iterator[dict[str, float]]:
+def simulated(
+    draw: Draw, scale: Scale, n: int, samples: int, cluster_size: int = 0, true_values: Sequence[float] = TRUE_VALUES
+) -> Iterator[dict[str, float]]:
     rng = np.random.default_rng(0)
-    for true in TRUE_VALUES:
+    for true in true_values:
         table = draw(rng, n * samples, true)
         item, rater = np.indices(table.shape).reshape(2, -1)
         items = Shared(
@@ -113,6 +116,8 @@ def designs(samples: int) -> Iterator[tuple[str, int, Iterator[dict[str, float]]
     for share in PREVALENCES:
         in_videos = simulated(partial(videos, prevalence=share), BINARY, VIDEOS * INTERVALS, samples // 2, INTERVALS)
         yield f"{VIDEOS} videos, prevalence {share:.0%}", VIDEOS * INTERVALS, in_videos
+    rare = simulated(partial(guessing, shares=(0.98, 0.02), raters=2), BINARY, 500, samples, 0, (0.1, 0.2, 0.3, 0.6))
+    yield "2 raters, prevalence 2%, true 0.1 to 0.6", 500, rare
     others: dict[str, tuple[Draw, Scale]] = {
         "4 raters, prevalence 50%": (partial(guessing, shares=(0.5, 0.5), raters=4), BINARY),
         "4 raters, prevalence 10%": (partial(guessing, shares=(0.9, 0.1), raters=4), BINARY),
@@ -142,7 +147,7 @@ def main() -> int:
         rows.append((design, n, spans.get("kappa", ""), spans["alpha"], f"{min(found['textbook']):.1%}"))
         lowest = min(lowest, *found.get("kappa", ()), *found["alpha"])
     print(tabulate(rows, ("design", "items", "kappa", "alpha", "textbook, lowest"), tablefmt="github"))
-    print(f"\nLowest coverage {lowest:.1%} (target {LOWEST_COVERAGE:.0%}), over true values {TRUE_VALUES}.")
+    print(f"\nLowest coverage {lowest:.1%} (target {LOWEST_COVERAGE:.0%}).")
     print(
         f"On 40,10 5,45 the interval is {widening():.3f} times as wide as the textbook one (at most {MOST_WIDENING})."
     )

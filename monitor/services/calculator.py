@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from monitor.errors import UserError
+from monitor.stats.headline import counted
 from monitor.stats.ratings import Floats, Ints, Level, Ratings, Scale, Weights
 from monitor.stats.statistic import LABELS, spell_interval
 from monitor.stats.summary import MOST_ITEMS_IN_TABLE, Agreement, summarise, summarise_table
@@ -96,15 +97,26 @@ def calculate_table(
     for number, row in enumerate(grid, 1):
         if len(row) != len(grid):
             raise UserError(
-                f"Row {number} has {len(row)} of the {len(grid)} counts that a square table of {len(grid)} rows needs. "
+                f"Row {number} has {counted(len(row), 'cell')}, but a square table needs {len(grid)}. "
                 "Both raters need the same categories: write 0 for an empty cell."
             )
     counts = np.array([[_count(cell, r, c) for c, cell in enumerate(row, 1)] for r, row in enumerate(grid, 1)])
+    unnamed = not (categories or names)
     names = [name.strip() for name in categories] or names or [str(number + 1) for number in range(len(grid))]
     if len(names) != len(grid) or len(set(names) - {""}) != len(grid):
         raise UserError(f"The table has {len(grid)} rows, so it needs {len(grid)} different category names.")
     raters = _raters(same_rater)
     agreement = summarise_table(counts, names, level, weights=weights, raters=raters, same_rater=same_rater)
+    inner = counts[:-1, :-1]
+    if (
+        unnamed
+        and len(inner) > 1
+        and (counts[-1, :-1] == inner.sum(axis=0)).all()
+        and (counts[:, -1] == counts[:, :-1].sum(axis=1)).all()
+    ):
+        raise UserError(
+            "The last row and column look like totals. Leave them out, or name every category if they are counts."
+        )
     return TableResult(counts, raters, agreement)
 
 
@@ -141,30 +153,30 @@ def _split(text: str, most_lines: int) -> Grid:
     return [[cell.strip() for cell in line.split(mark)] for line in lines]
 
 
+def _is_name(cell: str) -> bool:
+    return not (NUMBER.fullmatch(cell) or COUNT.fullmatch(cell))
+
+
 def _without_labels(grid: Grid) -> tuple[Grid, list[str]]:
     """The counts, with columns in the order of the rows where both have names; and those names."""
-
-    def is_name(cell: str) -> bool:
-        return not (NUMBER.fullmatch(cell) or COUNT.fullmatch(cell))
-
-    header: list[str] = []
-    if grid and (
-        all(map(is_name, grid[0])) or (len(grid[0]) > 2 and is_name(grid[0][0]) and len(grid) == len(grid[0]))
-    ):
-        header, grid = grid[0], grid[1:]
+    if len(grid) < 2:
+        return grid, []
+    top, side = grid[0], [row[0] for row in grid[1:]]
+    # Grades are numbers too. They are names where a corner cell stands between the same grades above and beside.
+    graded = len(top) > 2 and _is_name(top[0]) and sorted(top[1:]) == sorted(side)
+    header, grid = (top, grid[1:]) if graded or all(map(_is_name, top)) else ([], grid)
     names: list[str] = []
-    has_corner = bool(header) and is_name(header[0]) and all(len(row) == len(header) == len(grid) + 1 for row in grid)
-    if has_corner or all(is_name(row[0]) for row in grid):
+    if graded or all(_is_name(row[0]) for row in grid):
         names, grid = [row[0] for row in grid], [row[1:] for row in grid]
-    header = header[-len(grid) :]
-    labels = names or header
-    if labels and labels[-1].casefold() in TOTALS:
-        grid, names, header = [row[: len(grid) - 1] for row in grid[:-1]], names[:-1], header[:-1]
-    if names and header and all(len(row) == len(header) == len(names) for row in grid):
+        header = header[-len(names) :]
+    if (names or header or [""])[-1].casefold() in TOTALS:
+        grid, names, header = [row[:-1] for row in grid[:-1]], names[:-1], header[:-1]
+    if names and header and all(len(row) == len(names) for row in grid):
         columns = [name.casefold() for name in header]
         if sorted(columns) != sorted(name.casefold() for name in names):
             raise UserError("The rows and the columns name different categories. Give both the same names.")
-        grid = [[row[columns.index(name.casefold())] for name in names] for row in grid]
+        if header != names:
+            grid = [[row[columns.index(name.casefold())] for name in names] for row in grid]
     return grid, names or header
 
 

@@ -19,6 +19,11 @@ def add_up(index: Ints, amount: Floats | Mask | None, length: int = 0) -> Floats
     return np.asarray(np.bincount(index, amount, length), dtype=np.float64)
 
 
+def running_total(amount: Floats) -> Floats:
+    """The total before each element, and at the end."""
+    return np.concatenate(([0.0], np.cumsum(amount)))
+
+
 def order_by(key: Ints) -> Ints:
     """A stable argsort of non-negative keys. Sorting key and position as one number is several times faster."""
     shift = len(key).bit_length()

@@ -32,7 +32,7 @@ def by_category(items: Items, *, two_sides: bool) -> list[Statistics]:
         expected = p * (1 - q) + q * (1 - p)
         loss = divide(cells.mean(split, weight), expected)
         influence = split - loss[label] * (first * (1 - 2 * q)[label] + second * (1 - 2 * p)[label])
-        return cells.figure(loss * shrink, expected, influence, split, weight, np.minimum(divide(1, expected), 2))
+        return cells.figure(loss * shrink, expected, influence, split, weight, corrected=True)
 
     absent = cells.figure(prevalence, np.ones_like(prevalence), share, share, equal)
     results = {
@@ -85,7 +85,7 @@ class _Cells:
         influence: Floats,
         seen: Floats,
         weight: Floats,
-        ceiling: Floats | float = 1,
+        corrected: bool = False,
     ) -> Columns:
         """1 - loss with its interval. `influence` is each cell's on loss x expected, before centring."""
         mass = self.within * weight
@@ -103,6 +103,7 @@ class _Cells:
             clusters=np.repeat(self.sample.clusters, self.labels),
             disagreeing=self._over_blocks(add_up(self.part, seen) > 0),
             step=divide(1, expected),
-            ceiling=ceiling,
+            ceiling=np.minimum(divide(1, expected), 2) if corrected else 1.0,
+            from_margins=corrected,
         )
         return {"value": 1 - loss, "ci_low": low, "ci_high": high}

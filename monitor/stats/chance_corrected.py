@@ -142,6 +142,7 @@ def conger(shared: Shared, whole: Items) -> Statistic:
         disagreeing=np.array([float(np.count_nonzero(by_cluster(observed)))]),
         step=1 / expected,
         ceiling=min(1 / expected, 2),
+        from_margins=True,
     )
     columns = _reported(raw, sizes) | _agreements(raw)
     return listed(columns, sizes["items"], clustered(SCORE, **sizes), reasons.NO_VARIATION)[0]

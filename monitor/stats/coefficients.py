@@ -45,6 +45,7 @@ def estimate(
         disagreeing=samples.clusters_with(observed),
         step=divide(chance.step, chance.expected),
         ceiling=chance.ceiling,
+        from_margins=isinstance(chance.influence, np.ndarray),
     )
     return {
         "value": 1 - loss * shrink,

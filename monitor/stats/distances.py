@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.stats.arrays import add_up, batches, divide, expand
+from monitor.stats.arrays import add_up, batches, divide, expand, running_total
 from monitor.stats.ratings import Floats, Ints, Scale, Weights
 
 PAIRS_AT_ONCE = 1 << 17
@@ -40,7 +40,7 @@ class Slots:
 
     def below(self, amount: Floats) -> Floats:
         """The amount at the group's lower values, plus half the slot's own."""
-        running = np.concatenate(([0.0], np.cumsum(amount)))
+        running = running_total(amount)
         return running[:-1] - running[self.bounds[self.group]] + amount / 2
 
 
@@ -104,7 +104,7 @@ def beyond(tolerance: float) -> Distance:
     def distance(slots: Slots, mass: Floats) -> Floats:
         values, base = slots.values, slots.group * len(slots.values)
         reach = tolerance + 4 * np.spacing(np.abs(values) + tolerance)  # 1.1 - 1.0 is a little over 0.1 in binary
-        key, running = base + slots.code, np.concatenate(([0.0], np.cumsum(mass)))
+        key, running = base + slots.code, running_total(mass)
         low = np.searchsorted(key, base + np.searchsorted(values, values - reach)[slots.code])
         high = np.searchsorted(key, base + np.searchsorted(values, values + reach, "right")[slots.code])
         return slots.total(mass)[slots.group] - (running[high] - running[low])

@@ -7,6 +7,7 @@ from monitor.stats.ratings import Floats
 
 Z = 1.959963984540054
 UNSEEN_DISAGREEMENTS = 3.0
+THIN_MARGINS = 3.0
 
 
 def student(df: Floats) -> Floats:
@@ -14,7 +15,7 @@ def student(df: Floats) -> Floats:
     from scipy.special import stdtrit  # takes longer to import than a million ratings take to summarise
 
     counts, position = np.unique(df, return_inverse=True)
-    return stdtrit(counts, 0.975)[position]
+    return np.asarray(stdtrit(counts, 0.975), dtype=np.float64)[position]
 
 
 def critical_value(items: Floats, clusters: Floats) -> Floats:
@@ -31,28 +32,36 @@ def score_interval(
     items: Floats,
     clusters: Floats,
     disagreeing: Floats,
-    step: Floats | float = 1.0,
-    ceiling: Floats | float = 1.0,
+    step: Floats | float,
+    ceiling: Floats | float,
+    from_margins: bool,
 ) -> tuple[Floats, Floats]:
     """The interval of a coefficient `1 - loss`, where the loss lies between 0 and `ceiling`.
 
     It is Wilson's interval for loss / ceiling, at the sample size that gives a proportion the estimated `variance`.
     That estimate rests on the `disagreeing` clusters alone, and is 0 if there are none. So it is blended with the
-    variance that all-or-nothing disagreements would give, each adding `step / clusters` to the loss. The blend never
-    narrows the interval, and fades as disagreements are seen.
+    variance of all-or-nothing disagreements, each adding `step / items` to the loss. The blend never narrows the
+    interval, and fades as disagreements are seen.
+
+    Where chance agreement comes `from_margins`, it rests on about items / step items. When those are few the
+    interval widens, and reaches high enough for agreements on a rare category that the sample happened to miss.
     """
     ceiling = np.maximum(ceiling, loss)
     share = loss / ceiling
-    assumed = step / ceiling
+    assumed = step / ceiling * np.sqrt(divide(clusters, items))  # between one item and a whole cluster going wrong
     seen = divide(clusters * variance, loss * (ceiling - loss))
     seen = np.where(seen > 1e-12, seen, assumed)
     unseen = UNSEEN_DISAGREEMENTS * (1 - divide(disagreeing, clusters))
     dispersion = np.maximum(seen, divide(disagreeing * seen + unseen * assumed, disagreeing + unseen))
     pull = critical_value(items, clusters) ** 2 * divide(dispersion, clusters)
+    least_loss = loss
+    if from_margins:
+        pull *= 1 + THIN_MARGINS * divide(step, items)
+        least_loss = loss / (1 + 2 * Z**2 * divide(np.maximum(step - 2, 0), items))
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     most, least = np.fmin(centre + half, 1), np.fmax(centre - half, 0)  # one cluster gives the whole range
-    return np.minimum(1 - ceiling * most, 1 - loss), np.maximum(1 - ceiling * least, 1 - loss)
+    return 1 - np.maximum(ceiling * most, loss), 1 - np.minimum(ceiling * least, least_loss)
 
 
 def fisher_interval(

@@ -15,11 +15,11 @@ from monitor.stats.two_raters import compare
 
 
 def intra_rater(first: Ratings, repeats: Ratings, scale: Scale, raters: Sequence[str]) -> list[dict[str, Any]]:
-    """`rater`, `items`, `headline` and `statistics` for each rater with a repeat. Differences are first minus repeat."""
+    """`rater`, `items`, `headline` and `statistics` of each rater with a repeat. Differences are first - repeat."""
     if not len(repeats):
         return []
-    keys = (ratings.item * len(raters) + ratings.rater for ratings in (first, repeats))
-    _, earlier, later = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    rated, repeated = (ratings.item * len(raters) + ratings.rater for ratings in (first, repeats))
+    _, earlier, later = np.intersect1d(rated, repeated, assume_unique=True, return_indices=True)
     before = first.take(earlier)
     codes, pair = distinct(before.rater)
     rows = SideBySide.of(pair, before.value, repeats.value[later], before.cluster, scale)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from monitor.stats.design import Design
 from monitor.stats.headline import counted
-from monitor.stats.statistic import Statistics, spell_p
+from monitor.stats.statistic import Statistics, spell_amount, spell_p
 
 HIGH_AGREEMENT = 0.8
 LOW_KAPPA = 0.6
@@ -68,6 +68,7 @@ def _offset(design: Design, statistics: Statistics, values: dict[str, float]) ->
     ):
         higher, lower = (first, second) if shift.value > 0 else (second, first)
         low, high = sorted((abs(shift.ci_low), abs(shift.ci_high)))
-        yield f"Offset: {higher} scores {abs(shift.value):.3g} higher than {lower} on average (95% CI {low:.3g} to {high:.3g})."
+        interval = f"95% CI {spell_amount(low)} to {spell_amount(high)}"
+        yield f"Offset: {higher} scores {spell_amount(abs(shift.value))} higher than {lower} on average ({interval})."
     elif test is not None and p is not None and p < 0.05:
         yield f"{first} and {second} use the categories at different rates ({test.method} test, {spell_p(p)})."

@@ -172,5 +172,5 @@ def _count_patterns(items: Items, start: Ints, stop: Ints) -> Floats:
     key = np.repeat(np.arange(1, len(cuts)) * width, np.diff(cuts))
     key += items.pattern[span]
     counts = add_up(key, None if items.weight is None else items.weight[span], len(cuts) * width)
-    before = counts.reshape(-1, width).cumsum(axis=0)
+    before: Floats = counts.reshape(-1, width).cumsum(axis=0)
     return before[np.searchsorted(cuts, stop)] - before[np.searchsorted(cuts, start)]

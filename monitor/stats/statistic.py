@@ -116,9 +116,12 @@ def spell(name: str, value: float | None) -> str:
         return "undefined"
     if name.endswith("_agreement") or name == "prevalence":
         return f"{value:z.1%}"
-    if name.startswith("bland_altman"):  # in the user's own unit, however large or small
-        return f"{value:z,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:z.4g}"
-    return f"{value:z.3f}"
+    return spell_amount(value) if name.startswith("bland_altman") else f"{value:z.3f}"
+
+
+def spell_amount(value: float) -> str:
+    """In the user's own unit, however large or small."""
+    return f"{value:z,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:z.4g}"
 
 
 def spell_interval(name: str, statistic: Mapping[str, Any], prefix: str = "ci") -> str:
