@@ -151,6 +151,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("study_id", "first_import_id", "part", name="pk_ledger_blocks"),
     )
     op.create_table(
+        "notification_targets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("next_digest_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="fk_notification_targets_study_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_notification_targets"),
+    )
+    op.create_index("ix_notification_targets_study_id", "notification_targets", ["study_id"], unique=False)
+    op.create_table(
         "raters",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -185,6 +199,42 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest", name="pk_sessions"),
     )
     op.create_index("ix_sessions_account_id", "sessions", ["account_id"], unique=False)
+    op.create_table(
+        "sources",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("selection", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("read_options", sa.JSON(), nullable=False),
+        sa.Column("every_seconds", sa.Double(), nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("polled_at", sa.DateTime(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_sources_study_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_sources"),
+        sa.UniqueConstraint("study_id", "name", name="uq_sources_study_id_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("access", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("used_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_tokens_study_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_tokens"),
+        sa.UniqueConstraint("digest", name="uq_tokens_digest"),
+        sa.UniqueConstraint("study_id", "name", name="uq_tokens_study_id_name"),
+    )
     op.create_table(
         "variables",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -305,6 +355,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("account_id", "study_id", name="pk_members"),
     )
     op.create_table(
+        "outbox",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("target_id", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("next_attempt_at", sa.DateTime(), nullable=False),
+        sa.Column("sent_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["notification_targets.id"], name="fk_outbox_target_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_outbox"),
+    )
+    op.create_index("ix_outbox_sent_at", "outbox", ["sent_at"], unique=False)
+    op.create_index("ix_outbox_target_id", "outbox", ["target_id"], unique=False)
+    op.create_table(
         "reference_values",
         sa.Column("variable_id", sa.Integer(), nullable=False),
         sa.Column("item_id", sa.Integer(), nullable=False),
@@ -367,6 +434,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_series"),
     )
     op.create_index("ix_series_variable_id", "series", ["variable_id"], unique=False)
+    op.create_table(
+        "source_parts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("stamped_at", sa.DateTime(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("problems", sa.JSON(), nullable=False),
+        sa.Column("failed_with", sa.Text(), nullable=True),
+        sa.Column("released_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name="fk_source_parts_source_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_source_parts"),
+        sa.UniqueConstraint("source_id", "name", name="uq_source_parts_source_id_name"),
+    )
     op.create_table(
         "summaries",
         sa.Column("variable_id", sa.Integer(), nullable=False),
