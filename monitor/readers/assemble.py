@@ -11,7 +11,7 @@ import pyarrow as pa
 from monitor.readers import limits
 from monitor.readers.arrays import end_to_end, to_arrow
 from monitor.readers.cells import Cells
-from monitor.readers.codebook import Codebook
+from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.column import Column, combine
 from monitor.readers.layout import describe
@@ -22,6 +22,7 @@ from monitor.readers.repeats import find_repeats
 from monitor.readers.sheet import listed
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
+from monitor.readers.values import without_missing
 from monitor.readers.variables import clean_variables
 from monitor.stats.ratings import Ints, Mask
 
@@ -32,7 +33,10 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     """`files` holds the sheets of each file. `rated` is false for a file of items and references alone."""
     parts = [part for sheets in files for part in sheets]
     cells, places = _joined(files)
-    _require_names(cells, places, ["item", "variable", *(["rater"] if rated else [])])
+    written = cells["value"] if rated else cells.get("reference", cells["value"])
+    named = cells["item"].filled & cells["variable"].filled & (cells["rater"].filled | (not rated))
+    if not named.all():
+        _require_names(without_missing(written.blanked(named).compact(), Entry(), options), cells, places)
     notes = _notes(parts)
     times, date_order = rating_times(parts, notes)
     variables = clean_variables(cells, parts, options, codebook, places)
@@ -40,7 +44,7 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
 
     left_out = sum((Counter(part.sheet.left_out) for part in parts), Counter[str]())
     left_out["totals"] = sum(part.summary_rows for part in parts)
-    has_value = cells["value"].filled & cells["item"].filled & cells["rater"].filled & cells["variable"].filled
+    has_value = cells["value"].filled & named
     if rated:
         left_out["missing"] = int(np.count_nonzero(~has_value))
     has_reference = cells["reference"].filled if "reference" in cells else np.zeros_like(has_value)
@@ -111,9 +115,8 @@ def _near_misses(cells: Columns, entries: Codebook) -> list[str]:
     return notes
 
 
-def _require_names(cells: Columns, places: Places, roles: Sequence[str]) -> None:
-    value = cells["value"] if "rater" in roles else cells.get("reference", cells["value"])
-    for role in roles:
+def _require_names(value: Column, cells: Columns, places: Places) -> None:
+    for role in ("item", "variable", "rater"):
         remedy = f"Give every row its {role}, delete rows that are not ratings, or name another column with --{role}."
         lacking = value.filled & ~cells[role].filled
         places.refuse(lacking, f"a value but no {role}", remedy, lambda at: f"the value is {value[at][:80]!r}")

@@ -70,8 +70,8 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
 
     columns = {role: Column.concat([of(block) for block in blocks]) for role, of in by_block.items()}
     columns["rater"] = _ids(columns["rater"])
-    summaries = _summary_rows(sheet, options)
-    empty = ~columns["value"].filled.reshape(len(blocks), -1).any(axis=0)
+    empty = ~np.logical_or.reduce(columns["value"].filled.reshape(len(blocks), -1))
+    summaries = _summary_rows(sheet, options, empty)
     empty &= ~(
         sheet[options.rater] if options.item_columns and options.rater else by_row.get("item", column(None))
     ).filled
@@ -116,7 +116,7 @@ def _groups(sheet: Sheet, columns: tuple[str, ...]) -> Column:
     return Column.of_texts(texts).take(codes)
 
 
-def _summary_rows(sheet: Sheet, options: ReadOptions) -> Mask:
+def _summary_rows(sheet: Sheet, options: ReadOptions, no_values: Mask) -> Mask:
     """Totals and means under the table. A row with both an item and a rater is a rating, whatever the item's name."""
     summaries = np.zeros(len(sheet), np.bool_)
     keys = [*options.item, *filter(None, [options.rater])]
@@ -129,7 +129,8 @@ def _summary_rows(sheet: Sheet, options: ReadOptions) -> Mask:
     if options.item and options.rater:
         labelled &= ~keyed.all(axis=0)
     below_data = np.logical_and.accumulate((labelled | ~keyed.any(axis=0))[::-1])[::-1]
-    summaries[tail] = labelled & below_data
+    set_off = np.logical_or.accumulate(below_data & (labelled | no_values[tail]))  # by a label or an empty row
+    summaries[tail] = set_off & (labelled | ~no_values[tail])
     return summaries
 
 

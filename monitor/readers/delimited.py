@@ -33,6 +33,8 @@ def read_delimited(file: str, data: bytes, options: ReadOptions, *, head_only: b
     at = find_header(head, options)
     width = len(head[at])
     limits.check(file, width, limits.COLUMNS, "columns")
+    if len(data) * width > limits.TABLE_CELLS:  # an empty line takes as much room as a full one
+        limits.check(file, width * (data.count(b"\n") or data.count(b"\r")), limits.TABLE_CELLS, "cells")
     if head_only:
         columns = to_columns(file, head[at + 1 :], width)
     else:

@@ -33,6 +33,9 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
     filled = [sum(1 for cell in row if cell.strip()) for row in head]
     if not any(filled):
         return 0
+    for at, row in enumerate(head):
+        if "ResponseId" in row:  # Qualtrics, whose second row has the friendlier names
+            return at
     counts = [count for count in filled if count]
     usual = median_low(counts[len(counts) // 2 :])
     evidence = [header_evidence(row, options) if count > 1 else (0, 0) for row, count in zip(head, filled, strict=True)]
@@ -71,7 +74,7 @@ def below_header(
 def _with_row_above(header: Sequence[str], above: Sequence[str]) -> Sequence[str]:
     """`R1, R2, R1, R2` under `Tone` and `Topic` are `Tone R1` and so on, if that tells them apart."""
     uses = Counter(filter(None, map(str.strip, header)))
-    spanning = accumulate(chain(above, repeat("")), lambda left, cell: cell.strip() or left)
+    spanning: Iterable[str] = accumulate(chain(above, repeat("")), lambda left, cell: cell.strip() or left)
     joined = [
         f"{over} {name}" if uses[name.strip()] > 1 else name for over, name in zip(spanning, header, strict=False)
     ]

@@ -49,6 +49,7 @@ _SUMMARIES = COMPUTED | _set(
     "resolved resolution reconciled combined overall kappa count gold truth reference ref key summary"
 )
 _NOTES = _set("note notes comment comments remark remarks memo feedback explanation rationale")
+_OCCASIONS = _set("round wave week month day time session batch phase pass pilot sheet test retest recode")
 _RATER_WORD = "|".join(_RATERS.split())
 _NUMBERED_RATER = re.compile(rf"(?:{_RATER_WORD}|expert|dr)(?:[ _.#-]*(?:\d+|[a-z])|[ _.-]+[^\W_]+)|r[ _-]?\d+")
 _NUMBERED_ITEM = re.compile(rf"(?:item|{'|'.join(_ITEMS.split())})\d+")
@@ -74,6 +75,10 @@ def is_summary(name: str) -> bool:
 
 def is_note(name: str) -> bool:
     return not _NOTES.isdisjoint(words(name))
+
+
+def is_occasion(name: str) -> bool:
+    return not _OCCASIONS.isdisjoint(words(name))
 
 
 def is_numbered_item(name: str) -> bool:

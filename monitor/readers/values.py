@@ -31,7 +31,7 @@ _SPREADSHEET_ERROR = r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)"
 
 def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places) -> tuple[Column, Entry]:
     """Each value in one spelling and blank where missing. The entry gains the level if the cells are multi-label."""
-    column = _without_missing(column, entry, options)
+    column = without_missing(column, entry, options)
     errors = column.spread(matches(column.texts, _SPREADSHEET_ERROR), False)
     _refuse(name, column, places, errors, "a spreadsheet error", "Correct the formula, or list the error in --missing.")
     numeric = entry.level in ("interval", "ratio")
@@ -40,7 +40,7 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
         column = _unwrapped(name, column, entry, places) if in_lists else column
         if numeric or (entry.level != "nominal" and not _all_declared(column, entry) and not options.separator):
             column = plain_numbers(column, places, options.decimal, declared_numeric=bool(entry.level))
-            column = _without_missing(column, entry, options) if options.missing else column
+            column = without_missing(column, entry, options) if options.missing else column
 
     values = numbers(column.texts)
     words = np.isnan(values)
@@ -59,7 +59,7 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
     return column, entry
 
 
-def _without_missing(column: Column, entry: Entry, options: ReadOptions) -> Column:
+def without_missing(column: Column, entry: Entry, options: ReadOptions) -> Column:
     declared = set(map(match_key, (*entry.categories, *entry.aliases)))
     missing = (set(map(match_key, MISSING)) - declared) | set(map(match_key, options.missing))
     values = numbers(column.texts)

@@ -16,7 +16,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
 
 UNNAMED_VARIABLE = "value"
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS, _FEW_VALUES = 2000, 12
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def rater_blocks(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> lis
     if slots := _slots(free):
         return slots
     numbered = [name for name in free if names.says_rater(name)]
-    if len(numbered) < 2 and (pairs := _pairs(free, names.may_be_rater)):
+    if len(numbered) < 2 and (pairs := _on_one_scale(sheet, _pairs(free, names.may_be_rater))):
         return pairs
     if len(numbered) < 2 and any(names.role_of(name) == "value" for name in free):
         return []
@@ -99,6 +99,19 @@ def _pairs(columns: Sequence[str], is_rater: Callable[[str], bool]) -> list[Bloc
                 by_variable[match_key(variable)].append(Block(name, variable, rater))
         readings.append([block for blocks in by_variable.values() if len(blocks) > 1 for block in blocks])
     return [] if len(readings[0]) == len(readings[1]) else max(readings, key=len)
+
+
+def _on_one_scale(sheet: Sheet, pairs: Sequence[Block]) -> list[Block]:
+    """Leaves out pairs of free text, such as `option_a, option_b`."""
+    columns: dict[str, list[str]] = defaultdict(list)
+    for pair in pairs:
+        columns[pair.variable] += filter(None, [pair.value])
+    rated = {
+        variable
+        for variable, its in columns.items()
+        if all(len(sheet[name].texts) <= _FEW_VALUES for name in its) or alike(sheet, its)
+    }
+    return [pair for pair in pairs if pair.variable in rated]
 
 
 def _slots(free: Sequence[str]) -> list[Block]:

@@ -22,7 +22,7 @@ def test_keys():
 
 def test_natural_order():
     ordered = ["-10", "-2", "0.5", "2", "10", "a", "B", "round 2", "Round 10"]
-    assert sorted(ordered[::-1], key=natural_order) == ordered
+    assert sorted(ordered[1::2] + ordered[::2], key=natural_order) == ordered
 
 
 def test_words_are_nominal_in_natural_order_and_named_as_first_spelled():

@@ -130,6 +130,8 @@ def test_a_sheet_per_rater_leaves_out_the_consensus():
     unclear = workbook({"North": table, "South": table})
     assert "--rater-from-sheet" in str(refusal(unclear))
     assert raters(read(unclear, rater_from_sheet=True)) == ["North", "South"]
+    assert raters(read(unclear, "team.xlsx", rater_from_file=True)) == ["North", "South"]
+    assert raters(read(workbook({"Round 1": table, "Round 2": table}), "R1.xlsx", rater_from_file=True)) == ["R1"]
 
 
 def test_remembered_options_do_not_lose_a_rater_who_joins():
@@ -161,3 +163,13 @@ def test_citations_are_not_reference_values_and_any_column_can_be_ignored():
     content = "item,rater,value,Reference,wave\n" + "".join(f"{at},R1,in,Study {at},2\n" for at in range(30))
     reading = read(content, ignore=("Wave",))
     assert (len(reading.references), set(column(reading, "round"))) == (0, {None})
+
+
+def test_figures_set_off_below_the_table_are_counted_but_a_forgotten_item_is_refused():
+    assert read("item,R1,R2\n1,a,b\n,,\n,kappa,0.4\n").left_out == {"totals": 1}
+    assert "row 3 has a value but no item" in str(refusal("item,R1,R2\n1,a,b\n,a,a\n"))
+
+
+def test_pairs_of_texts_are_not_pairs_of_raters():
+    content = "item,option_a,option_b,label\n" + "".join(f"{at},left {at},right {at},a\n" for at in range(20))
+    assert "--rater-from-file" in str(refusal(content))

@@ -135,3 +135,7 @@ def test_blanks_beside_tick_boxes_stay_missing():
 
 def test_a_variable_that_the_codebook_lacks_is_pointed_out():
     assert "has 'tone', but not 'value'" in said(read(of_values("a"), codebook={"tone": Entry()}))
+
+
+def test_an_unassigned_row_needs_no_rater():
+    assert read("item,rater,value\n1,R1,a\n2,NA,b\n3,,NA\n").left_out == {"missing": 1}

@@ -35,7 +35,7 @@ class Flattened:
 
     def add(self, about: Record, answers: Record, data: Record) -> None:
         """`about` has the tool's own fields, and `data` those of the item."""
-        self._rows.append((self._number, about, answers, data))
+        self._rows.append((self._number, about, answers, {**data}))
 
     def read(
         self, file: str, tool: str, records: Sequence[Any], rows: Sequence[int], one: Callable[[Any], None]
