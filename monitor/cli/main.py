@@ -14,6 +14,9 @@ COMMAND_MODULES = (
     "results",
     "table",
     "serving",
+    "users",
+    "maintenance",
+    "notify",
 )
 
 

@@ -10,6 +10,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from monitor.errors import StorageError
 from monitor.services.access import now
+from monitor.services.notifications.delivery import notify
 from monitor.services.refresh import refresh_all
 from monitor.services.status import beat
 from monitor.store.database import Database
@@ -24,7 +25,10 @@ def refresh_changed(database: Database) -> None:
 
 
 # Each runs in a thread of its own, so that a slow one holds up no other.
-JOBS: tuple[Callable[[Database], object], ...] = (refresh_changed,)
+JOBS: tuple[Callable[[Database], object], ...] = (
+    refresh_changed,
+    notify,
+)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Telling people about alerts: targets, what is said, and its delivery."""

@@ -1,0 +1,74 @@
+"""Putting news into the outbox: one message for whatever alerts are new, and the weekly digest."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from monitor.services.access import SCHEDULER, Study, now
+from monitor.services.alerts import ACTIVE, Alert, alert_of
+from monitor.services.studies import list_studies
+from monitor.store import figures, notifications, records
+from monitor.store.database import Database
+from monitor.store.schema.alerts import alerts
+from monitor.store.schema.notifications import outbox, targets
+from monitor.store.schema.ratings import imports
+
+WEEK = timedelta(days=7)
+ALERTS_SPELLED_OUT = 8
+IMPORTS_A_WEEK = 100_000
+
+
+def queue_news(database: Database) -> None:
+    """Marking an alert as told and queueing its message are one transaction, so a crash loses neither."""
+    with database.reading() as connection:
+        due = notifications.studies_with_news(connection, now())
+    for study in (study for study in (list_studies(database, SCHEDULER) if due else ()) if study.id in due):
+        with study.writing() as connection:
+            untold = records.find(connection, alerts, study_id=study.id, notified_at=None)
+            for row in untold:
+                records.change(connection, alerts, row.id, notified_at=now())
+            news = _news(study, [alert_of(row) for row in untold])
+            for target in records.find(connection, targets, study_id=study.id):
+                if news:
+                    _queue(connection, target.id, *news)
+                if target.next_digest_at and target.next_digest_at <= now():
+                    _queue(connection, target.id, f"{study.name}: the week in raterwatch", _digest(connection, study))
+                    weeks_due = (now() - target.next_digest_at) // WEEK + 1
+                    records.change(
+                        connection, targets, target.id, next_digest_at=target.next_digest_at + weeks_due * WEEK
+                    )
+
+
+def _queue(connection: Connection, target_id: int, title: str, body: str) -> None:
+    records.add(
+        connection, outbox, target_id=target_id, title=title, body=body, created_at=now(), next_attempt_at=now()
+    )
+
+
+def _news(study: Study, untold: Sequence[Alert]) -> tuple[str, str] | None:
+    current = [alert for alert in untold if alert.state == "open" and not alert.is_note]
+    past = [alert for alert in untold if alert.state == "resolved" and not alert.is_note]
+    if not current and not past:
+        return None
+    paragraphs = _spelled_out(current) + (
+        [f"Found in earlier ratings, and resolved since: {len(past):,}."] if past else []
+    )
+    subject = current[0].title if len(current) == 1 else f"{len(current):,} new alerts" if current else "past alerts"
+    return " ".join(f"{study.name}: {subject}".split()), "\n\n".join(paragraphs)
+
+
+def _spelled_out(found: Sequence[Alert]) -> list[str]:
+    paragraphs = [f"{alert.title}\n{alert.cause.whole.message}" for alert in found[:ALERTS_SPELLED_OUT]]
+    more = len(found) - ALERTS_SPELLED_OUT
+    return paragraphs + ([f"And {more:,} more: see the dashboard."] if more > 0 else [])
+
+
+def _digest(connection: Connection, study: Study) -> str:
+    recent = records.latest(connection, imports, IMPORTS_A_WEEK, study_id=study.id, undone_at=None)
+    lines = [f"Ratings imported this week: {sum(row.stored for row in recent if now() - row.imported_at < WEEK):,}."]
+    for variable in figures.study_summaries(connection, study.id, with_pairs=False):
+        lines.append(f"{variable['name']}: {variable['sentence']}")
+    found = map(alert_of, records.find(connection, alerts, study_id=study.id))
+    active = [alert for alert in found if alert.state in ACTIVE and not alert.is_note]
+    return "\n\n".join([*lines, f"Alerts that still stand: {len(active):,}.", *_spelled_out(active)])
