@@ -1,7 +1,8 @@
 """Reading files for a study: with its codebook, and with the mapping that its last file used."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
@@ -17,9 +18,12 @@ from monitor.services.studies import study_row
 def remembered_options(study: Study) -> ReadOptions | None:
     with study.reading(Role.LEAD) as connection:
         saved = study_row(connection, study).read_options
-    if saved is None:
-        return None
-    fields = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
+    return None if saved is None else saved_options(saved)
+
+
+def saved_options(saved: Mapping[str, Any]) -> ReadOptions:
+    """From the JSON that they are stored as."""
+    fields: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
     return ReadOptions(**fields)
 
 

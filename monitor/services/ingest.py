@@ -39,6 +39,7 @@ class ImportPlan:
     calibration_set: str | None = None
     calibration_round: str | None = None  # for rows without a round of their own
     is_file: bool = False  # remember how it was read, and report rows that an earlier copy had
+    is_whole: bool = False  # all that its source holds, as a file is: report rows that it had before
     dry_run: bool = False
     on_progress: Callable[[int], None] = lambda rows: None
 
@@ -249,7 +250,8 @@ def _add_references(
 
 def _vanished(connection: Connection, study: Study, plan: ImportPlan, rows: pa.Table) -> Ints:
     """The item id of each rating that earlier files of this name brought and this one lacks."""
-    copies = records.find(connection, tables.imports, study_id=study.id, source=plan.source) if plan.is_file else ()
+    is_copy = plan.is_file or plan.is_whole
+    copies = records.find(connection, tables.imports, study_id=study.id, source=plan.source) if is_copy else ()
     earlier = ratings.of_imports(connection, [copy.id for copy in copies]).select(KEY).cast(rows.select(KEY).schema)
     both = pa.concat_tables([rows.select(KEY), earlier])
     alike = first_alike(*(column.to_numpy() for column in both.columns))
