@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC
+from functools import partial
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
@@ -12,6 +13,8 @@ from monitor.errors import StorageError
 from monitor.services.access import now
 from monitor.services.notifications.delivery import notify
 from monitor.services.refresh import refresh_all
+from monitor.services.sources.kinds import KINDS
+from monitor.services.sources.polling import poll_due
 from monitor.services.status import beat
 from monitor.store.database import Database
 
@@ -27,6 +30,7 @@ def refresh_changed(database: Database) -> None:
 # Each runs in a thread of its own, so that a slow one holds up no other.
 JOBS: tuple[Callable[[Database], object], ...] = (
     refresh_changed,
+    *(partial(poll_due, kind=kind) for kind in KINDS),
     notify,
 )
 

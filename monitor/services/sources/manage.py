@@ -1,0 +1,168 @@
+"""Setting sources up, and seeing how they fare. Nothing here returns a secret."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError, Problem, UserError
+from monitor.readers.options import ReadOptions
+from monitor.services.access import Role, Study, now
+from monitor.services.sources.kinds import KINDS
+from monitor.services.studies import checked_name
+from monitor.store import records
+from monitor.store import sources as queries
+from monitor.store.schema.intake import source_parts, sources
+
+State = Literal["waiting", "imported", "failed", "undone", "held"]
+LONGEST_INTERVAL_SECONDS = 7 * 86_400
+_NO_OPTIONS = ReadOptions()
+_SAID = {
+    "waiting": "It is read once it has stopped changing.",
+    "undone": "Its import was undone, so it is not read again until a lead releases it.",
+    "held": "It has changed, but an import of it was undone. Release it to import all that it holds now.",
+}
+
+
+@dataclass(frozen=True)
+class PartStatus:
+    """A file of a folder, or the whole of another source."""
+
+    name: str
+    state: State
+    changed_at: datetime
+    message: str
+    problems: tuple[Problem, ...]
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    name: str
+    kind: str
+    location: str  # empty for a viewer, like `selection`
+    selection: str
+    every_seconds: float
+    paused: bool
+    polled_at: datetime | None
+    error: str | None
+    parts: tuple[PartStatus, ...]
+
+    @property
+    def trouble(self) -> str | None:
+        """Why ratings are not arriving, if they are not."""
+        stuck = [part for part in self.parts if part.state in ("failed", "held")]
+        if self.error or not stuck:
+            return self.error
+        first = stuck[0].message if stuck[0].state == "failed" else f"{stuck[0].name}: {stuck[0].message}"
+        return first + (f" Other files that were not imported: {len(stuck) - 1:,}." if stuck[1:] else "")
+
+
+def add_source(
+    study: Study,
+    name: str,
+    kind: str,
+    location: str,
+    selection: str = "",
+    *,
+    secret: str = "",
+    options: ReadOptions = _NO_OPTIONS,
+    every_seconds: float | None = None,
+    replace: bool = False,
+) -> None:
+    """`selection` is a pattern of file names, a query or a project's number; `secret` a password or a token."""
+    study.actor.require_admin()
+    name = checked_name(name, "source")
+    if "\0" in location + selection + secret:
+        raise UserError("A source's address cannot hold a null character.")
+    where = KINDS[kind].address(location.strip(), selection.strip(), secret)
+    every_seconds = KINDS[kind].every_seconds if every_seconds is None else every_seconds
+    if not 0 <= every_seconds <= LONGEST_INTERVAL_SECONDS:
+        raise UserError(f"A source is polled every 0 to {LONGEST_INTERVAL_SECONDS:,} seconds.")
+    values = asdict(where) | {"kind": kind, "read_options": asdict(options), "every_seconds": every_seconds}
+    with study.writing() as connection:
+        if (old := records.find_one(connection, sources, study_id=study.id, name=name)) is None:
+            records.add(connection, sources, study_id=study.id, name=name, created_at=now(), **values)
+        elif replace:
+            records.change(connection, sources, old.id, polled_at=None, error=None, **values)
+        else:
+            raise UserError(f"This study has a source {name!r} already. Choose another name, or use --replace.")
+        study.record(connection, "replaced a source" if old else "added a source", f"{name}: {kind}")
+
+
+def remove_source(study: Study, name: str) -> None:
+    """The ratings that it brought stay."""
+    study.actor.require_admin()
+    with study.writing() as connection:
+        records.remove(connection, sources, id=source_row(connection, study, name).id)
+        study.record(connection, "removed a source", name)
+
+
+def set_paused(study: Study, name: str, paused: bool) -> None:
+    with study.writing() as connection:
+        records.change(connection, sources, source_row(connection, study, name).id, paused=paused)
+        study.record(connection, "paused a source" if paused else "resumed a source", name)
+
+
+def release(study: Study, name: str, part_name: str | None = None) -> list[str]:
+    """Let the next poll import again what was undone: one file, or all. Gives their names."""
+    with study.writing() as connection:
+        source, undone = source_row(connection, study, name), queries.undone_at(connection, study.id)
+        parts = records.find(connection, source_parts, source_id=source.id)
+        held = [part for part in parts if is_undone(source, part, undone) and part_name in (None, part.name)]
+        if not held:
+            raise NotFoundError(
+                f"The source {name!r} holds nothing back{f' named {part_name!r}' if part_name else ''}."
+            )
+        for part in held:
+            records.change(connection, source_parts, part.id, state="waiting", released_at=now())
+        records.change(connection, sources, source.id, polled_at=None)
+        study.record(connection, "released a source", name)
+    return [part.name for part in held]
+
+
+def list_sources(study: Study) -> list[SourceStatus]:
+    with study.reading() as connection:
+        if not (rows := records.find(connection, sources, study_id=study.id)):
+            return []
+        parts, undone = queries.parts_of_study(connection, study.id), queries.undone_at(connection, study.id)
+    return [_status(study, row, [part for part in parts if part.source_id == row.id], undone) for row in rows]
+
+
+def failing_sources(study: Study) -> list[SourceStatus]:
+    """Those with a `trouble`, unless they are paused. Raters are told of none."""
+    listed = list_sources(study) if study.allows(Role.VIEWER) else []
+    return [source for source in listed if source.trouble and not source.paused]
+
+
+def source_row(connection: Connection, study: Study, name: str) -> records.Row:
+    if row := records.find_one(connection, sources, study_id=study.id, name=name):
+        return row
+    raise NotFoundError(f"There is no source {name!r} in this study.")
+
+
+def is_undone(source: records.Row, part: records.Row, undone: Mapping[str, datetime]) -> bool:
+    return part.name in undone and undone[part.name] > (part.released_at or source.created_at)
+
+
+def _status(
+    study: Study, row: records.Row, parts: Sequence[records.Row], undone: Mapping[str, datetime]
+) -> SourceStatus:
+    def part_status(part: records.Row) -> PartStatus:
+        state: State = "undone" if part.state != "held" and is_undone(row, part, undone) else part.state
+        problems = tuple(Problem(**problem) for problem in part.problems) if state == "failed" else ()
+        return PartStatus(part.name, state, part.stamped_at, _SAID.get(state, part.message), problems)
+
+    location, selection = (row.location, row.selection) if study.allows(Role.LEAD) else ("", "")
+    return SourceStatus(
+        row.name,
+        row.kind,
+        location,
+        selection,
+        row.every_seconds,
+        row.paused,
+        row.polled_at,
+        row.error,
+        tuple(map(part_status, parts)),
+    )

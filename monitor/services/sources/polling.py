@@ -1,0 +1,176 @@
+"""Looking at sources, and importing the parts that have changed."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from traceback import format_tb
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError, StorageError, UserError
+from monitor.services.access import Actor, Membership, Role, Study, now
+from monitor.services.codebook import codebook_of
+from monitor.services.import_files import remembered_options, saved_options
+from monitor.services.ingest import ImportPlan, ImportSummary, store_reading
+from monitor.services.sources.kinds import KINDS
+from monitor.services.sources.manage import is_undone, source_row
+from monitor.services.sources.parts import Address, Part, UnreachableError, digest
+from monitor.services.studies import list_studies
+from monitor.store import records
+from monitor.store import sources as queries
+from monitor.store.database import Database
+from monitor.store.schema.intake import source_parts, sources
+
+PROBLEMS_KEPT = 100
+_SETUP = ("location", "selection", "secret", "read_options")
+log = logging.getLogger(__name__)
+
+
+class _SupersededError(Exception):
+    """The source was removed, replaced or paused during its poll."""
+
+
+def poll_due(database: Database, kind: str) -> None:
+    """Poll each source of that kind whose time has come, unless another worker has it."""
+    with database.reading() as connection:
+        due = [row for row in records.find(connection, sources, kind=kind) if _is_due(row)]
+    for row in due:
+        _poll_alone(database, row.id, scheduled=True)
+
+
+def poll(study: Study, name: str) -> None:
+    """Poll it now, after any poll that is under way."""
+    with study.reading(Role.LEAD) as connection:
+        row = source_row(connection, study, name)
+    if row.paused:
+        raise UserError(f"The source {name!r} is paused. Resume it first.")
+    _poll_alone(study.database, row.id, scheduled=False)
+
+
+def _is_due(row: records.Row) -> bool:
+    return not row.paused and (row.polled_at is None or abs(now() - row.polled_at).total_seconds() >= row.every_seconds)
+
+
+def _poll_alone(database: Database, source_id: int, *, scheduled: bool) -> None:
+    with database.exclusive(f"source-{source_id}", wait=not scheduled) as held:
+        with database.reading() as connection:
+            row = records.find_one(connection, sources, id=source_id)
+        if not held or row is None or (scheduled and not _is_due(row)):
+            return
+        actor = Actor(f"source {row.name}", memberships={row.study_id: Membership(Role.LEAD)})
+        with suppress(_SupersededError, NotFoundError):  # the study may be deleted meanwhile
+            for study in list_studies(database, actor):
+                _Poll(study, row).run()
+
+
+@dataclass
+class _Poll:
+    study: Study
+    source: records.Row
+
+    def run(self) -> None:
+        source, error = self.source, None
+        try:
+            parts = KINDS[source.kind].look(Address(source.location, source.selection, source.secret), self._label)
+        except Exception as failure:
+            error = self._explain(failure)
+            if error != source.error:
+                log.warning("source %d cannot be reached; `raterwatch source list` says why", source.id)
+        else:
+            for row in [row for row in self._noted(parts) if self._needs_reading(row, parts[row.name])]:
+                self._take(row, parts[row.name])
+        with self._writing() as connection:
+            records.change(connection, sources, source.id, polled_at=now(), error=error)
+
+    @property
+    def _label(self) -> str:
+        return f"{self.source.name} ({self.source.kind})"
+
+    @cached_property
+    def _rules(self) -> str:
+        """All that a part is read with. One that failed is tried again when this changes."""
+        return digest([codebook_of(self.study), remembered_options(self.study), self.source.read_options])
+
+    def _noted(self, parts: Mapping[str, Part]) -> list[records.Row]:
+        """Each part's record, in their order. A new or changed one starts to wait; one that is gone is forgotten."""
+        address = digest([self.source.location, self.source.selection, self.source.read_options])[:16]
+        stamps = {name: f"{address}:{part.stamp}" for name, part in parts.items()}
+        with self._writing() as connection:
+            known = {row.name: row for row in records.find(connection, source_parts, source_id=self.source.id)}
+            for name in known.keys() - parts.keys():
+                records.remove(connection, source_parts, id=known[name].id)
+            for name, stamp in stamps.items():
+                waiting = {"stamp": stamp, "stamped_at": now(), "state": "waiting"}
+                if name not in known:
+                    records.add(connection, source_parts, source_id=self.source.id, name=name, **waiting)
+                elif known[name].stamp != stamp:
+                    records.change(connection, source_parts, known[name].id, **waiting)
+            known = {row.name: row for row in records.find(connection, source_parts, source_id=self.source.id)}
+        return [known[name] for name in parts]
+
+    def _needs_reading(self, row: records.Row, part: Part) -> bool:
+        if row.state == "failed":
+            return bool(row.failed_with != self._rules)
+        return bool(row.state == "waiting" and now() - row.stamped_at >= part.settling())
+
+    def _take(self, row: records.Row, part: Part) -> None:
+        rules = self._rules
+        try:
+            with self._writing() as connection:
+                if self._hold_if_undone(connection, row):
+                    return
+            if (reading := part.read(self.study, saved_options(self.source.read_options))) is None:
+                return
+            plan = ImportPlan(row.name, is_file=self.source.kind == "folder", is_whole=True)
+            with self._writing() as connection:
+                if not self._hold_if_undone(connection, row):  # a lead may have undone one while this was read
+                    said = _outcome(store_reading(connection, self.study, reading, plan))
+                    records.change(connection, source_parts, row.id, state="imported", message=said, problems=[])
+        except (StorageError, _SupersededError):
+            raise
+        except Exception as failure:
+            problems = failure.problems[:PROBLEMS_KEPT] if isinstance(failure, UserError) else ()
+            with self._writing() as connection:
+                records.change(
+                    connection,
+                    source_parts,
+                    row.id,
+                    state="failed",
+                    message=self._explain(failure),
+                    problems=list(map(asdict, problems)),
+                    failed_with=None if isinstance(failure, UnreachableError) else rules,
+                )
+            if row.state != "failed":
+                log.warning("part of source %d was not imported; `raterwatch source list` says why", self.source.id)
+
+    def _hold_if_undone(self, connection: Connection, row: records.Row) -> bool:
+        current = records.find(connection, source_parts, id=row.id)[0]
+        if undone := is_undone(self.source, current, queries.undone_at(connection, self.study.id)):
+            records.change(connection, source_parts, row.id, state="held")
+        return undone
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with self.study.writing() as connection:
+            row = records.find_one(connection, sources, id=self.source.id, paused=False)
+            if row is None or any(getattr(row, name) != getattr(self.source, name) for name in _SETUP):
+                raise _SupersededError
+            yield connection
+
+    def _explain(self, failure: Exception) -> str:
+        if isinstance(failure, UserError):
+            return str(failure)
+        # Its text could quote a secret or an item, so only its type and place are logged.
+        place = "".join(format_tb(failure.__traceback__))
+        log.error("source %d failed with %s\n%s", self.source.id, type(failure).__name__, place)
+        return f"An internal error ({type(failure).__name__}). See the server's log."
+
+
+def _outcome(summary: ImportSummary) -> str:
+    said = f"Ratings: {summary.tally()}."
+    if summary.vanished:
+        gone = f"{summary.vanished:,} (items {', '.join(summary.vanished_items)})"
+        said += f" No longer at the source, and kept here: {gone}."
+    return said

@@ -1,0 +1,39 @@
+"""A query against the team's own database."""
+
+from pathlib import Path
+
+from monitor.errors import UserError
+from monitor.readers.options import ReadOptions
+from monitor.readers.read import read_records
+from monitor.readers.reading import Reading
+from monitor.services.access import Study
+from monitor.services.codebook import codebook_of
+from monitor.services.sources.parts import Address, Part, UnreachableError, digest
+from monitor.store import outside
+
+
+def address(location: str, query: str, password: str) -> Address:
+    url = outside.url_of(location, password)
+    if not query:
+        raise UserError("Give the query, such as: SELECT item, rater, value, time FROM ratings")
+    if url.get_backend_name() == "sqlite":
+        if not Path(url.database or "").is_absolute():
+            raise UserError("Give the SQLite file's whole path on the server, such as /srv/coding.db.")
+        return Address(str(url.database), query, str(url.database))
+    shown = url._replace(drivername="postgresql", password=None, query={})  # a password may stand in the query too
+    return Address(shown.render_as_string(), query, url.render_as_string(hide_password=False))
+
+
+def look(where: Address, label: str) -> dict[str, Part]:
+    try:
+        names, rows = outside.select(outside.url_of(where.secret), where.selection)
+    except UserError as error:
+        raise UnreachableError(str(error)) from None
+
+    def read(study: Study, options: ReadOptions) -> Reading:
+        if len(set(names)) < len(names):
+            raise UserError("The query gives two columns one name. Tell them apart with AS.")
+        records = [dict(zip(names, row, strict=True)) for row in rows]
+        return read_records(records, options, codebook_of(study), name="The query's result")
+
+    return {label: Part(digest([names, *rows]), read)}

@@ -1,0 +1,98 @@
+"""API tokens. Each opens one study, and only its digest is stored."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from monitor.errors import NotFoundError, UserError
+from monitor.services.access import Actor, Membership, Role, Study, now
+from monitor.services.studies import checked_name, list_studies
+from monitor.store import records
+from monitor.store.database import Database
+from monitor.store.schema.intake import tokens
+
+Access = Literal["read", "write", "read-write"]
+PREFIX = "rw_"
+LONGEST_LIFE_DAYS = 3660
+USE_NOTED_EVERY = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    name: str
+    access: Access
+    author: str
+    created_at: datetime
+    expires_at: datetime | None
+    used_at: datetime | None  # to the hour
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= now()
+
+    def may(self, action: Literal["read", "write"]) -> bool:
+        return action in self.access.split("-")
+
+
+def issue_token(study: Study, name: str, access: Access = "read-write", days: int | None = None) -> str:
+    """The token itself, which cannot be had again."""
+    name, secret = checked_name(name, "token"), PREFIX + secrets.token_urlsafe(32)
+    if days is not None and not 1 <= days <= LONGEST_LIFE_DAYS:
+        raise UserError(f"A token lasts 1 to {LONGEST_LIFE_DAYS:,} days, or until it is revoked.")
+    with study.writing() as connection:
+        if records.find_one(connection, tokens, study_id=study.id, name=name):
+            raise UserError(f"This study has a token {name!r} already. Revoke it, or choose another name.")
+        records.add(
+            connection,
+            tokens,
+            study_id=study.id,
+            name=name,
+            digest=_digest(secret),
+            access=access,
+            author=study.actor.name,
+            created_at=now(),
+            expires_at=now() + timedelta(days=days) if days else None,
+        )
+        study.record(connection, "issued a token", f"{name}: {access}")
+    return secret
+
+
+def list_tokens(study: Study) -> list[Token]:
+    with study.reading(Role.LEAD) as connection:
+        return [_token(row) for row in records.find(connection, tokens, study_id=study.id)]
+
+
+def revoke_token(study: Study, name: str) -> None:
+    with study.writing() as connection:
+        if not records.remove(connection, tokens, study_id=study.id, name=name):
+            raise NotFoundError(f"There is no token {name!r} in this study.")
+        study.record(connection, "revoked a token", name)
+
+
+def authenticate(database: Database, secret: str) -> tuple[Token, Study] | None:
+    """The token and its study, unless it is unknown, revoked or expired."""
+    with database.reading() as connection:
+        row = records.find_one(connection, tokens, digest=_digest(secret))
+    if row is None or (token := _token(row)).expired:
+        return None
+    membership = Membership(Role.LEAD if token.may("write") else Role.VIEWER)
+    actor = Actor(f"token {token.name}", memberships={row.study_id: membership})
+    return next(((token, study) for study in list_studies(database, actor)), None)
+
+
+def note_use(database: Database, token: Token) -> None:
+    if token.used_at is None or now() - token.used_at > USE_NOTED_EVERY:
+        with database.writing() as connection:
+            records.change(connection, tokens, token.id, used_at=now())
+
+
+def _digest(secret: str) -> str:
+    """256 random bits cannot be guessed, so a fast hash without salt is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _token(row: records.Row) -> Token:
+    return Token(row.id, row.name, row.access, row.author, row.created_at, row.expires_at, row.used_at)

@@ -1,0 +1,81 @@
+"""Running one query on somebody else's database, with no way to change it."""
+
+import sqlite3
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from monitor.errors import UserError
+
+MOST_ROWS = 2_000_000
+CONNECT_SECONDS = 10
+QUERY_SECONDS = 120
+_SQLITE_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+
+
+def url_of(location: str, password: str = "") -> sa.URL:
+    remedy = "Give the path of a SQLite file, or a URL such as postgresql://USER@HOST/NAME."
+    try:
+        url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
+    except (sa.exc.ArgumentError, ValueError):
+        raise UserError(f"The database's URL cannot be read. {remedy}") from None
+    if url.get_backend_name() == "sqlite":
+        return url
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise UserError(f"A query can read SQLite and PostgreSQL. {remedy}")
+    if location.count("@") > 1:  # the rest of such a password would be taken for the host, and shown
+        raise UserError("The URL holds more than one @. Give the password apart, or write its @ as %40.")
+    return url.set(drivername="postgresql+psycopg", password=password or None)
+
+
+def select(url: sa.URL, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The names of the columns, and the rows. The transaction is never committed."""
+    try:
+        with _engine(url).connect() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+                connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{QUERY_SECONDS}s'")
+            # PostgreSQL declares a streaming cursor for one SELECT alone, so no COMMIT can end the read-only mode.
+            options = {"stream_results": True, "no_parameters": True}
+            result = connection.exec_driver_sql(query, execution_options=options)
+            with result:
+                names, rows = list(result.keys()), list(map(tuple, islice(result, MOST_ROWS + 1)))
+    except ModuleNotFoundError:
+        raise UserError("PostgreSQL needs its driver: install raterwatch with the [postgres] extra.") from None
+    except sa.exc.SQLAlchemyError as error:
+        said = next(iter(str(getattr(error, "orig", error)).splitlines()), "")
+        raise UserError(
+            f"The database answered: {said}. Check the address, and that the query is one SELECT."
+        ) from None
+    if len(rows) > MOST_ROWS:
+        raise UserError(f"The query gives more than {MOST_ROWS:,} rows. Narrow it to recent ratings with WHERE.")
+    return names, rows
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    if url.get_backend_name() == "sqlite":
+        return sa.create_engine(
+            "sqlite://", creator=lambda: _open_sqlite(Path(url.database or "")), poolclass=sa.NullPool
+        )
+    return sa.create_engine(url, connect_args={"connect_timeout": CONNECT_SECONDS}, poolclass=sa.NullPool)
+
+
+def _open_sqlite(path: Path) -> sqlite3.Connection:
+    """Read-only mode alone would let ATTACH and VACUUM INTO write other files."""
+    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=CONNECT_SECONDS, uri=True)
+    deadline = time.monotonic() + QUERY_SECONDS
+    connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+    connection.set_authorizer(_allow_reads)
+    return connection
+
+
+def _allow_reads(action: int, name: str | None, *_details: str | None) -> int:
+    asked_by_sqlalchemy = action == sqlite3.SQLITE_PRAGMA and name == "read_uncommitted"
+    # Table-valued functions, such as json_each, ask for this when they are first used.
+    is_virtual_table = action == sqlite3.SQLITE_UPDATE and name == "sqlite_master"
+    return (
+        sqlite3.SQLITE_OK if action in _SQLITE_READS or asked_by_sqlalchemy or is_virtual_table else sqlite3.SQLITE_DENY
+    )
