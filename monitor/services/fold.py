@@ -69,7 +69,7 @@ def take_step(
         timeline.ratings(timeline.production),
         moment,
         timeline.scale,
-        _plan(timeline, settings),
+        window_plan(timeline, settings),
         master=ledger.master,
         since=int(timeline.production[: np.append(changed, True).argmax()].sum()),
         outsiders=ledger.outsiders,
@@ -97,7 +97,7 @@ def save_step(connection: Connection, variable_id: int, step: Step) -> None:
         records.add_all(connection, table, [row | {"variable_id": variable_id} for row in rows])
 
 
-def _plan(timeline: Timeline, settings: Settings) -> WindowPlan:
+def window_plan(timeline: Timeline, settings: Settings) -> WindowPlan:
     plan = WindowPlan(tolerance=timeline.variable.tolerance)
     if settings.window_unit == "days" and timeline.ledger.axis != "time":
         return plan
