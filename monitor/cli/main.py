@@ -12,6 +12,7 @@ PROBLEMS_SHOWN = 10
 COMMAND_MODULES = (
     "imports",
     "results",
+    "alert_actions",
     "table",
     "serving",
     "study",

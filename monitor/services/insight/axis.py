@@ -1,0 +1,82 @@
+"""The horizontal axis that a variable's charts share, and what is marked on it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from monitor.drift.stream import Axis
+from monitor.services.access import Study
+from monitor.services.alerts import list_alerts
+from monitor.services.events import Event, list_events
+from monitor.services.findings import TITLES
+from monitor.services.timeline import Timeline
+from monitor.stats.arrays import changes
+
+ROUNDS_MARKED = 12
+EVENT_TITLES = {"retraining": "Retraining", "codebook": "Codebook revised", "other": "Event"}
+UNMARKED = ("unchecked", "below_target", "round_failed", "round_overdue")  # nothing changed at their onset
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: Literal["alert", "note", "event", "round"]
+    label: str
+    detail: str
+    start: int
+    end: int | None = None  # of a period
+    rater: str | None = None
+
+
+@dataclass(frozen=True)
+class Span:
+    """Moments are microseconds since 1970 on a time axis, and a count of items on the others."""
+
+    axis: Axis
+    first: int
+    last: int
+    marks: tuple[Mark, ...] = ()
+
+
+def span_of(study: Study, timeline: Timeline, raters: Collection[str] = ()) -> Span:
+    """With `raters`, other raters' alerts and events are left out."""
+    moment = timeline.moment[timeline.production] if timeline.production.any() else timeline.moment
+    first, last = (int(moment[0]), int(moment[-1])) if len(moment) else (0, 0)
+    marks = [
+        mark
+        for mark in (*_alerts(study, timeline, last), *_events(study, timeline), *_rounds(timeline))
+        if (not raters or mark.rater is None or mark.rater in raters) and (mark.end or mark.start) >= first
+    ]
+    # An event just after the last rating is worth stretching the axis for; one long after it is not.
+    marks = [mark for mark in marks if mark.start <= last + max((last - first) // 4, 1)]
+    return Span(timeline.ledger.axis, first, max([last, *(mark.start for mark in marks)]), tuple(marks))
+
+
+def event_title(event: Event) -> str:
+    return EVENT_TITLES[event.kind] + (f": {event.rater}" if event.rater else "")
+
+
+def _alerts(study: Study, timeline: Timeline, last: int) -> Iterator[Mark]:
+    for alert in list_alerts(study):
+        for finding in alert.cause.findings if alert.state != "dismissed" else ():
+            is_here = finding.variable == timeline.variable.name and finding.axis == timeline.ledger.axis
+            if is_here and finding.kind not in UNMARKED:
+                label = f"{finding.rater} drifts" if finding.kind == "rater_drift" else alert.title
+                end = finding.recovered_moment or last
+                if alert.is_note:
+                    yield Mark("note", TITLES[finding.kind], finding.message, finding.onset_moment)
+                else:
+                    yield Mark("alert", label, finding.message, finding.onset_moment, end, finding.rater)
+
+
+def _events(study: Study, timeline: Timeline) -> Iterator[Mark]:
+    for event in list_events(study):
+        yield Mark("event", event_title(event), event.note, event.moment(timeline), rater=event.rater)
+
+
+def _rounds(timeline: Timeline) -> Iterator[Mark]:
+    if timeline.ledger.axis == "round":
+        starts = timeline.moment[np.flatnonzero(changes(timeline.round) & ~timeline.calibration)]
+        for moment in starts[:: -(-len(starts) // ROUNDS_MARKED) or 1].tolist():
+            yield Mark("round", timeline.when(moment), "", moment)

@@ -1,0 +1,74 @@
+"""Agreement before and after an event, which tells a lead whether retraining worked."""
+
+from dataclasses import dataclass
+from math import hypot
+from typing import Literal
+
+from monitor.services.access import Study
+from monitor.services.alerts import list_alerts
+from monitor.services.events import Event, list_events
+from monitor.services.insight.comparison import END, agreement_during
+from monitor.services.insight.measures import Estimate, Measure
+from monitor.services.insight.trends import rater_code
+from monitor.services.loading import snapshot
+
+FEWEST_ITEMS = 20
+Verdict = Literal["better", "worse", "unclear", "too_few"]
+
+
+@dataclass(frozen=True)
+class Effect:
+    event: Event
+    rater: str | None  # whose agreement this is; None: the team's
+    baseline: Estimate | None  # before the drift that the event came after, if there was one
+    before: Estimate
+    after: Estimate
+
+    @property
+    def change(self) -> Estimate:
+        """With the interval that the two intervals give for their difference (the MOVER method)."""
+        old, new = self.before, self.after
+        if old.value is None or old.low is None or old.high is None:
+            return Estimate()
+        if new.value is None or new.low is None or new.high is None:
+            return Estimate()
+        change = new.value - old.value
+        below, above = (
+            hypot(new.value - new.low, old.high - old.value),
+            hypot(new.high - new.value, old.value - old.low),
+        )
+        return Estimate(change, change - below, change + above, old.items + new.items)
+
+    @property
+    def verdict(self) -> Verdict:
+        change = self.change
+        if change.low is None or change.high is None or min(self.before.items, self.after.items) < FEWEST_ITEMS:
+            return "too_few"
+        return "better" if change.low > 0 else "worse" if change.high < 0 else "unclear"
+
+
+def effect(study: Study, variable: str, measure: Measure, event: Event, rater: str | None = None) -> Effect:
+    """For the event's own rater, else for `rater` or the team.
+
+    Before runs from the onset of a drift then under way, or else from the event before. After runs to the next event.
+    """
+    timeline, rater = snapshot(study).timeline(variable), event.rater or rater
+    code, at = None if rater is None else rater_code(timeline.ledger, rater), event.moment(timeline)
+    others = [other.moment(timeline) for other in list_events(study) if other.rater in (None, rater)]
+    start = max((moment for moment in others if moment < at), default=-END)
+    stop = min((moment for moment in others if moment > at), default=END)
+    onsets = [
+        finding.onset_moment
+        for alert in list_alerts(study)
+        for finding in alert.cause.findings
+        if (finding.variable, finding.rater) == (timeline.variable.name, rater)
+        and finding.kind in ("rater_drift", "team_agreement_fall")
+        and alert.state != "dismissed"
+        and finding.overlaps(at, at)
+    ]
+
+    def during(start: int, stop: int) -> Estimate:
+        return agreement_during(timeline, measure, code, start, stop)
+
+    baseline = during(-END, min(onsets)) if onsets else None
+    return Effect(event, rater, baseline, during(min(onsets, default=start), at), during(at, stop))

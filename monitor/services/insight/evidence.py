@@ -1,0 +1,62 @@
+"""What the ratings show before and since an alert's onset."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from monitor.services.access import Study
+from monitor.services.findings import Finding
+from monitor.services.insight import comparison
+from monitor.services.insight.comparison import END, Comparison
+from monitor.services.insight.trends import rater_code
+from monitor.services.loading import snapshot
+from monitor.services.timeline import Timeline
+from monitor.stats.ratings import Floats, Mask, Scale
+
+EXAMPLES = 8
+NOTHING_TO_COMPARE = ("case_mix", "unchecked", "round_failed", "round_overdue")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    whole: Comparison
+    before: Comparison
+    since: Comparison  # until recovery
+    examples: pd.DataFrame
+
+
+def evidence(study: Study, finding: Finding) -> Evidence | None:
+    """None where the finding rests on no comparison of ratings."""
+    if finding.kind in NOTHING_TO_COMPARE:
+        return None
+    timeline = snapshot(study).timeline(finding.variable)
+    for whole in _comparisons(timeline, finding):
+        if len(since := whole.during(finding.onset_moment, finding.recovered_moment or END)):
+            examples = since.examples(study, EXAMPLES, is_affected(since.own, timeline.scale, finding))
+            return Evidence(whole, whole.during(stop=finding.onset_moment), since, examples)
+    return None
+
+
+def is_affected(value: Floats, scale: Scale, finding: Finding) -> Mask:
+    """Whether each value is, or holds, a category that the rater now gives wrongly."""
+    wrong = {at for at, name in enumerate(scale.categories) if name in finding.categories}
+    if scale.level == "multilabel":
+        wrong = {at for at, labels in enumerate(scale.label_sets) if wrong.intersection(labels)}
+    return np.isin(value, list(wrong))
+
+
+def _comparisons(timeline: Timeline, finding: Finding) -> Iterator[Comparison]:
+    """The most telling first."""
+    rater, partner = (rater_code(timeline.ledger, name) if name else None for name in (finding.rater, finding.partner))
+    if finding.kind == "self_drift":
+        yield comparison.with_earlier(timeline, rater)
+    if rater is not None:
+        yield comparison.with_others(timeline, rater, timeline.production, partner)
+    elif finding.kind != "team_drift":
+        yield comparison.within_team(timeline)
+    yield comparison.with_reference(timeline, rater)
+    if rater is not None:
+        yield comparison.with_others(timeline, rater, timeline.first, partner)
+    yield comparison.with_earlier(timeline, rater)

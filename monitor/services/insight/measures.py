@@ -1,0 +1,73 @@
+"""The three statistics that are followed over time, and one figure of any of them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from monitor.services.access import Role, Study
+from monitor.services.loading import snapshot
+from monitor.services.timeline import Timeline
+from monitor.stats.core import CoreFigures
+from monitor.store import trends
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval, on so many shared items. None is undefined."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    items: int = 0
+
+    @classmethod
+    def of_statistic(cls, statistic: dict[str, Any]) -> Self:
+        return cls(statistic["value"], statistic.get("ci_low"), statistic.get("ci_high"), statistic["n"])
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str  # kappa, alpha or percent
+    label: str
+
+    @property
+    def is_percent(self) -> bool:
+        return self.key == "percent"
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Where a stored row has each field of an estimate."""
+        return {"value": self.key, "low": f"{self.key}_low", "high": f"{self.key}_high", "items": "items"}
+
+    def of_row(self, row: Any, prefix: str = "") -> Estimate:
+        value, low, high, items = (getattr(row, prefix + column) for column in self.columns.values())
+        return Estimate(value, low, high, items or 0)
+
+    def of_figures(self, figures: CoreFigures) -> Estimate:
+        figure = getattr(figures, self.key)
+        return Estimate(figure.value, figure.low, figure.high, figures.items)
+
+
+def rated_variables(study: Study) -> list[str]:
+    study.require(Role.RATER)
+    return [variable.name for variable in snapshot(study.unrestricted()).ledger.variables]
+
+
+def measures(study: Study, variable: str) -> list[Measure]:
+    """Those that suit the variable. The first is of the same family as its headline statistic."""
+    timeline = snapshot(study.unrestricted()).timeline(variable)
+    with study.reading(Role.RATER) as connection:
+        first = family_of(trends.headline_statistic(connection, timeline.variable.id) or "")
+    return sorted(_suitable(timeline), key=lambda measure: measure.key != first)
+
+
+def family_of(headline_statistic: str) -> str:
+    return "kappa" if "kappa" in headline_statistic else "alpha"
+
+
+def _suitable(timeline: Timeline) -> list[Measure]:
+    scale, tolerance = timeline.scale, timeline.variable.tolerance
+    alpha = Measure("alpha", "Alpha")
+    if scale.is_measurement:
+        return [alpha, Measure("percent", f"Agreement within {tolerance:g}" if tolerance else "Exact agreement")]
+    weighted = scale.level == "ordinal" and scale.weights != "none"
+    return [alpha, Measure("kappa", "Weighted kappa" if weighted else "Kappa"), Measure("percent", "Percent agreement")]

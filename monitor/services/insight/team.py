@@ -1,0 +1,136 @@
+"""Where each rater stands."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from monitor.errors import ForbiddenError
+from monitor.readers.coding import natural_order
+from monitor.services.access import Role, Study
+from monitor.services.alerts import ACTIVE, Alert, list_alerts
+from monitor.services.events import Event, list_events
+from monitor.services.insight.comparison import with_earlier, with_others
+from monitor.services.insight.measures import Estimate, Measure
+from monitor.services.insight.prevalence import category_counts, commonest
+from monitor.services.insight.trends import Trend, rater_code, trend
+from monitor.services.ledger import Rater
+from monitor.services.loading import snapshot
+from monitor.services.timeline import Timeline
+from monitor.stats.ratings import Floats
+from monitor.store import trends
+
+MOST_CATEGORIES = 15
+FEWEST_SHOWN_TO_A_RATER = 10  # figures on fewer items would give away what a peer answered
+
+
+@dataclass(frozen=True)
+class Standing:
+    rater: Rater
+    ratings: int
+    overall: Estimate
+    latest: Estimate
+    alerts: list[Alert]  # those still active, in any variable
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Figures alone, with no rating of anyone else: a rater may see their own."""
+
+    rater: Rater
+    ratings: int
+    last_rated: str | None
+    trend: Trend
+    yardstick: str
+    compared: int  # items behind `severity` and `category_use`
+    severity: Estimate | None
+    category_use: pd.DataFrame  # category, own, others: shares of the same items
+    with_themselves: Estimate
+    alerts: list[Alert]
+    events: list[Event]
+
+
+def standings(study: Study, variable: str, measure: Measure) -> list[Standing]:
+    """Everyone with ratings of the variable: those with an alert first, then by name."""
+    timeline = snapshot(study).timeline(variable)
+    with study.reading() as connection:
+        series = {row.rater_id: row for row in trends.find_series(connection, timeline.variable.id, "rater")}
+    alerts: dict[str | None, list[Alert]] = {}
+    for alert in list_alerts(study):
+        for name in _named_in(alert) if alert.state in ACTIVE else ():
+            alerts.setdefault(name, []).append(alert)
+    ratings = np.bincount(timeline.rater[timeline.production], minlength=len(timeline.ledger.raters)).tolist()
+    found = []
+    for code in np.flatnonzero(np.bincount(timeline.rater)).tolist():
+        rater = timeline.ledger.raters[code]
+        row = series.get(rater.id)
+        overall, latest = (measure.of_row(row, prefix) if row else Estimate() for prefix in ("", "latest_"))
+        found.append(Standing(rater, ratings[code], overall, latest, alerts.get(rater.name, [])))
+    return sorted(found, key=lambda each: (not each.alerts, natural_order(each.rater.name)))
+
+
+def visible_raters(study: Study) -> list[str]:
+    """Everyone; or for a member with the rater role, the rater that they are."""
+    raters = snapshot(study.unrestricted()).ledger.raters
+    mine = study.membership.rater_id
+    return sorted((each.name for each in raters if study.allows(Role.VIEWER) or each.id == mine), key=natural_order)
+
+
+def profile(study: Study, variable: str, name: str, measure: Measure) -> Profile:
+    is_own_view, whole = not study.allows(Role.VIEWER), study.unrestricted()
+    if is_own_view and name not in visible_raters(study):
+        raise ForbiddenError("You can see your own results alone.")
+    timeline = snapshot(whole).timeline(variable)
+    code = rater_code(timeline.ledger, name)
+    rater, own = timeline.ledger.raters[code], timeline.production & (timeline.rater == code)
+    compared = with_others(timeline, code, timeline.production)
+    if is_own_view and len(compared) < FEWEST_SHOWN_TO_A_RATER:
+        compared = compared.during(0, 0)
+    found = Profile(
+        rater=rater,
+        ratings=int(own.sum()),
+        last_rated=timeline.when(int(timeline.moment[own][-1])) if own.any() else None,
+        trend=trend(whole, variable, measure, [rater.name]),
+        yardstick=compared.yardstick,
+        compared=len(compared),
+        severity=compared.severity(),
+        category_use=_category_use(timeline, compared.own, compared.other),
+        with_themselves=with_earlier(timeline, code).agreement(measure),
+        alerts=[alert for alert in list_alerts(whole) if rater.name in _named_in(alert)],
+        events=[event for event in list_events(whole) if event.rater in (None, rater.name)],
+    )
+    return _for_the_rater(found) if is_own_view else found
+
+
+def _for_the_rater(found: Profile) -> Profile:
+    """Without the team's figures, alerts that name a peer, or the lead's notes."""
+    line, span = found.trend.lines[0], found.trend.span
+    line = replace(line, points=line.points[line.points["items"] >= FEWEST_SHOWN_TO_A_RATER])
+    if line.overall.items < FEWEST_SHOWN_TO_A_RATER:
+        line = replace(line, overall=Estimate())
+    alerts = [alert for alert in found.alerts if alert.cause.whole.partner is None and alert.state != "dismissed"]
+    told = {finding.message for alert in alerts for finding in alert.cause.findings}
+    marks = tuple(
+        replace(mark, detail="") for mark in span.marks if mark.kind in ("event", "round") or mark.detail in told
+    )
+    return replace(
+        found,
+        trend=replace(found.trend, lines=(line,), span=replace(span, marks=marks)),
+        alerts=alerts,
+        events=[replace(event, note="") for event in found.events],
+    )
+
+
+def _named_in(alert: Alert) -> list[str]:
+    whole = alert.cause.whole
+    return [name for name in (whole.rater, whole.partner) if name] if whole.rater else []
+
+
+def _category_use(timeline: Timeline, own: Floats, others: Floats) -> pd.DataFrame:
+    scale = timeline.scale
+    if scale.is_measurement or not len(own):
+        return pd.DataFrame()
+    mine, theirs = category_counts(own, scale), category_counts(others, scale)
+    shown = commonest(mine + theirs, MOST_CATEGORIES)
+    names = [scale.categories[at] for at in shown]
+    return pd.DataFrame({"category": names, "own": mine[shown] / len(own), "others": theirs[shown] / len(own)})

@@ -1,0 +1,34 @@
+"""Reading the stored series and their windows."""
+
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+
+from monitor.store.records import Row
+from monitor.store.schema.derived import series, summaries, window_points
+
+
+def headline_statistic(connection: sa.Connection, variable_id: int) -> str | None:
+    statistic = summaries.c.content[("headline", "statistic")].as_string()
+    return connection.execute(sa.select(statistic).where(summaries.c.variable_id == variable_id)).scalar()
+
+
+def find_series(connection: sa.Connection, variable_id: int, scope: str, **equal: int) -> Sequence[Row]:
+    """Each with the figures of its last window, prefixed `latest_`; null where it has no window."""
+    others = window_points.alias()
+    last = sa.select(sa.func.max(others.c.number)).where(others.c.series_id == series.c.id).correlate(series)
+    is_last = sa.and_(window_points.c.series_id == series.c.id, window_points.c.number == last.scalar_subquery())
+    query = sa.select(series, *(column.label(f"latest_{column.name}") for column in window_points.c))
+    matching = (series.c[name] == value for name, value in (equal | {"variable_id": variable_id}).items())
+    query = query.outerjoin_from(series, window_points, is_last).where(series.c.scope == scope, *matching)
+    return connection.execute(query.order_by(series.c.id)).all()
+
+
+def windows(connection: sa.Connection, series_id: int, numbers: Collection[int]) -> Sequence[Row]:
+    query = window_points.select().filter_by(series_id=series_id).where(window_points.c.number.in_(numbers))
+    return connection.execute(query.order_by(window_points.c.number)).all()
+
+
+def last_window_before(connection: sa.Connection, series_id: int, moment: int) -> Row | None:
+    query = window_points.select().filter_by(series_id=series_id).where(window_points.c.last_moment <= moment)
+    return connection.execute(query.order_by(window_points.c.number.desc()).limit(1)).first()
