@@ -24,7 +24,10 @@ def from_tasks(file: str, tasks: Sequence[Record], rows: Sequence[int], options:
     flat = Flattened()
 
     def add_task(task: Record) -> None:
-        for annotation in task.get("annotations") or task.get("completions") or ():
+        annotations = task.get("annotations") or task.get("completions") or ()
+        # People can star one annotation of a task. Importing annotations stars them all, and that means nothing.
+        has_reference = sum(bool(annotation.get("ground_truth")) for annotation in annotations) == 1
+        for annotation in annotations:
             if annotation.get("was_cancelled") or annotation.get("skipped"):
                 flat.left_out["cancelled"] += 1
                 continue
@@ -38,7 +41,7 @@ def from_tasks(file: str, tasks: Sequence[Record], rows: Sequence[int], options:
                     flat.left_out[OUT_OF_SCOPE] += 1
             if not annotation.get("result"):
                 flat.left_out["empty"] += 1
-            if annotation.get("ground_truth"):
+            if has_reference and annotation.get("ground_truth"):
                 answers |= {f"{variable}_reference": answer for variable, answer in answers.items()}
             who = annotation.get("completed_by")
             about = {
