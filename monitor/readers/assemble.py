@@ -22,6 +22,7 @@ from monitor.readers.repeats import find_repeats
 from monitor.readers.sheet import listed
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
+from monitor.readers.tools.raterwatch import MARKS
 from monitor.readers.values import without_missing
 from monitor.readers.variables import clean_variables
 from monitor.stats.ratings import Ints, Mask
@@ -174,4 +175,7 @@ def _ratings(cells: Columns, times: Ints, conflict: Mask, places: Places, kept: 
         "file": places.file.take(rows).to_arrow(),
         "row": to_arrow(places.row[rows].astype(np.int32)),
     }
-    return pa.Table.from_arrays([arrays[name] for name in RATINGS_SCHEMA.names], schema=RATINGS_SCHEMA)
+    ratings = pa.Table.from_arrays([arrays[name] for name in RATINGS_SCHEMA.names], schema=RATINGS_SCHEMA)
+    for mark in filter(cells.__contains__, MARKS):
+        ratings = ratings.append_column(mark, cells[mark].take(rows).compact().to_arrow())
+    return ratings

@@ -56,6 +56,7 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
     by_row = {role: sheet[name] for role in ("round", "text", "link", "cluster") if (name := getattr(options, role))}
     by_row |= {"source_id": sheet[layout.source_id]} if layout.source_id else {}
     by_row |= {"groups": _groups(sheet, options.group)} if options.group else {}
+    by_row |= {name: sheet[name] for name in sheet.marks}
     by_block: dict[str, Callable[[Block], Column]] = {
         "variable": lambda block: column(options.variable, block.variable),
         "rater": lambda block: column(block.rater_column or (None if block.rater else options.rater), block.rater),

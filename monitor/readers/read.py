@@ -17,7 +17,7 @@ from monitor.readers.reading import Reading
 from monitor.readers.records import from_frame, from_records
 from monitor.readers.sheet import Sheet, listed
 from monitor.readers.tabs import cells_of_file, main_sheet
-from monitor.readers.tools import label_studio, with_tool
+from monitor.readers.tools import label_studio, raterwatch, with_tool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,11 +50,13 @@ def read_files(
 ) -> Reading:
     if not sources:
         raise UserError("Give at least one file of ratings.")
-    files = [
-        cells_of_file(list(sheets), options, codebook, alone=len(sources) == 1)
+    loaded = [
+        [with_tool(sheet, options, codebook) for sheet in sheets]
         for source in sources
         for _, sheets in groupby(load(source, options), lambda sheet: sheet.file)
     ]
+    options = raterwatch.options_for([sheet for sheets in loaded for sheet in sheets], options)
+    files = [cells_of_file(sheets, options, codebook, alone=len(sources) == 1) for sheets in loaded]
     reading = assemble(files, options, codebook, rated=True)
     if not len(reading.ratings):
         left_out = ", ".join(f"{count:,} {reason}" for reason, count in reading.left_out.items())
@@ -106,4 +108,6 @@ def preview(source: Source, options: ReadOptions = _NO_OPTIONS) -> Preview:
 
 
 def _read_sheet(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Reading:
+    sheet = with_tool(sheet, options, codebook)
+    options = raterwatch.options_for([sheet], options)
     return assemble([cells_of_file([sheet], options, codebook, alone=True)], options, codebook, rated=True)

@@ -41,7 +41,10 @@ REFERENCES_SCHEMA = pa.schema([("variable", pa.string()), ("item", pa.string()),
 
 @dataclass(frozen=True)
 class Reading:
-    """Each column is one chunk. Names are in one spelling, the first; rows keep the order of the input."""
+    """Each column is one chunk. Names are in one spelling, the first; rows keep the order of the input.
+
+    Ratings from raterwatch's own files have further columns: see `tools.raterwatch.MARKS`.
+    """
 
     ratings: pa.Table  # RATINGS_SCHEMA, without missing values and without duplicates inside a file
     items: pa.Table  # ITEMS_SCHEMA
@@ -52,3 +55,7 @@ class Reading:
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows by reason: "missing", "duplicate", "rejected"...
     conflicts: tuple[Problem, ...] = ()
     recognised: ReadOptions = field(default_factory=ReadOptions)  # `options` plus the first table's columns, to show
+
+    @property
+    def is_own_export(self) -> bool:
+        return "kind" in self.ratings.column_names

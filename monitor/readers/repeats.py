@@ -28,6 +28,8 @@ def find_repeats(cells: Mapping[str, Column], times: Ints, places: Places, multi
     value = cells["value"]
     duplicate, gathered, conflict = np.zeros((3, len(value)), np.bool_)
     key = combine(*(cells[role] for role in ("item", "rater", "variable", "round", "source") if role in cells))
+    if "kind" in cells:  # a study has already settled what these rows are to each other
+        key = np.where(cells["kind"].filled, key.min(initial=0) - 1 - np.arange(len(key)), key)
     ordered = np.sort(key)
     again = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(again):

@@ -35,6 +35,7 @@ class Sheet:
     tool: str | None = None  # whose export this is; the tool then knows `defaults` and `declared`
     defaults: ReadOptions = field(default_factory=ReadOptions)
     declared: Codebook = field(default_factory=dict)
+    marks: tuple[str, ...] = ()  # columns that go into the reading as they are
 
     @staticmethod
     def of(file: str, header: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray], first_row: int) -> "Sheet":
@@ -108,7 +109,7 @@ class Sheet:
         if b"\0" in content or not content.isascii():
             texts = pc.replace_substring_regex(texts, "[\\x00\u200b\ufeff]", "")
         if b"'" in content:  # exports guard would-be formulas with an apostrophe
-            texts = pc.replace_substring_regex(texts, r"^'([=+\-@\t\r])", r"\1")
+            texts = pc.replace_substring_regex(texts, r"^'('*(?:\s*[=+\-@]|[\t\r]))", r"\1")
         return column.respell(pc.utf8_trim_whitespace(texts))
 
 

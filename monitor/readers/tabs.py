@@ -12,12 +12,10 @@ from monitor.readers.layout import NoRatingsError, recognise
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import from_records
 from monitor.readers.sheet import Sheet, listed
-from monitor.readers.tools import with_tool
 
 
 def cells_of_file(sheets: Sequence[Sheet], options: ReadOptions, codebook: Codebook, *, alone: bool) -> list[Cells]:
     """Reads each sheet that is a table of ratings. Notes and summaries are passed over, and named."""
-    sheets = [with_tool(sheet, options, codebook) for sheet in sheets]
     by_tab = options.rater_from_sheet or ((alone or not options.rater_from_file) and _tabs_are_raters(sheets, options))
     parts, skipped, faults = [], [], {}
     for at, sheet in enumerate(sheets):

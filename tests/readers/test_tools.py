@@ -234,6 +234,11 @@ def test_qualtrics_has_a_column_per_item():
     assert "Unfinished responses: 1" in said(reading)
 
 
+def test_qualtrics_survives_empty_rows_and_another_case():
+    header, rest = survey({"Q1": "", "Q2": ""}, "0,1,R_a,calm,calm", "1,1,R_b,calm,calm").split("\n", 1)
+    assert rows(read(f"{header.upper()}\n\n{rest}")) == [("Q1", "R_a", "calm"), ("Q2", "R_a", "calm")]
+
+
 def test_qualtrics_loops_give_item_and_variable():
     reading = read(survey({"1_tone": "", "1_size": "", "2_tone": "", "2_size": ""}, "0,1,R_a,calm,1,sad,2"))
     assert rows(reading, FULL)[1:3] == [("size", "1", "R_a", "1"), ("tone", "2", "R_a", "sad")]

@@ -6,9 +6,10 @@ from monitor.readers.codebook import Codebook
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
 from monitor.readers.sheet import Sheet
-from monitor.readers.tools import appen, argilla, doccano, label_studio, mturk, prodigy, qualtrics, redcap
+from monitor.readers.tools import appen, argilla, doccano, label_studio, mturk, prodigy, qualtrics, raterwatch, redcap
 
 _FLAT_EXPORTS = (
+    raterwatch.from_export,
     label_studio.from_table,
     mturk.from_batch,
     appen.from_report,

@@ -14,7 +14,7 @@ from monitor.readers import names
 from monitor.readers.arrays import matches, to_numpy
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import list_text, match_key, numbers
-from monitor.readers.column import Column, combine
+from monitor.readers.column import BLANK, Column, combine
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
 from monitor.readers.sheet import Sheet, listed
@@ -87,9 +87,20 @@ def without_free_text(sheet: Sheet, answers: Iterable[str], options: ReadOptions
 
 
 def answers_among(sheet: Sheet, columns: Iterable[str], item: str, codebook: Codebook) -> list[str]:
-    """Where an export mixes answers with the item's data, answers are what raters of one item differ on."""
+    """Where an export mixes answers with the item's data, answers are what raters of one item differ on, or skip."""
     declared = set(map(match_key, codebook))
-    return [name for name in columns if match_key(name) in declared or sheet[name].differs_within(sheet[item]).any()]
+
+    def differs(column: Column) -> bool:
+        return bool((column.codes != sheet[item].spread(column.first_within(sheet[item]).codes, BLANK))[rows].any())
+
+    rows = sheet[item].filled
+    return [name for name in columns if match_key(name) in declared or differs(sheet[name])]
+
+
+def respelled(sheet: Sheet, own_names: Iterable[str]) -> Sheet:
+    """With the tool's own columns under their usual names, where someone has changed their case or spacing."""
+    usual = {names.squeeze(name): name for name in own_names if name not in sheet.cells}
+    return replace(sheet, cells={usual.pop(names.squeeze(name), name): cells for name, cells in sheet.cells.items()})
 
 
 def ticked_labels(boxes: Mapping[str, Mask]) -> Column:

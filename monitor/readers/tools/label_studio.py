@@ -60,6 +60,7 @@ def from_tasks(file: str, tasks: Sequence[Record], rows: Sequence[int], options:
 def from_table(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet | None:
     if not {"id", "annotator", "annotation_id"} <= set(sheet.names) or not {"lead_time", "updated_at"} & {*sheet.names}:
         return None
+    sheet = sheet.without(sheet["id"].filled & ~sheet["annotation_id"].filled)  # tasks that nobody has opened
     columns = [name for name in sheet.names if name not in _OWN_COLUMNS]
     controls, regions = {}, Counter[str]()
     for name in columns:

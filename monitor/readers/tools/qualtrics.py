@@ -8,7 +8,7 @@ from monitor.readers import names
 from monitor.readers.codebook import Codebook
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
-from monitor.readers.tools.export import exported, parsed, without_free_text
+from monitor.readers.tools.export import exported, parsed, respelled, without_free_text
 from monitor.readers.wide import alike
 
 _OWN_COLUMNS = re.compile(
@@ -20,12 +20,18 @@ _NOT_RESPONSES = {"survey preview", "survey test", "spam", "survey preview spam"
 
 
 def from_survey(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet | None:
-    top = {name: [*cells[:2].to_pylist(), "", ""] for name, cells in sheet.cells.items()}
-    about = {name: found for name, cells in top.items() if isinstance(found := parsed(cells[1]), dict)}
-    about = {name: found for name, found in about.items() if "ImportId" in found}
-    if not about and top.get("ResponseId", [""])[0] != "Response ID":  # workbooks lack the third row
+    start = zip(*(cells[:5].to_pylist() for cells in sheet.cells.values()), strict=True)
+    first = [at for at, row in enumerate(start) if "".join(row).strip()]
+    if not first:
         return None
-    sheet = sheet.without(np.arange(len(sheet)) < (2 if about else 1))
+    top = {name: [cells[at].as_py() for at in (*first, *first)[:2]] for name, cells in sheet.cells.items()}
+    has_ids = any('"ImportId"' in second for _, second in top.values())
+    if not has_ids and top.get("ResponseId", [""])[0] != "Response ID":  # workbooks lack the third row
+        return None
+    sheet = respelled(sheet, ("Status", "Finished", "EndDate", "RecordedDate", "ResponseId"))
+    top = dict(zip(sheet.names, top.values(), strict=True))
+    about = {name: found for name, (_, second) in top.items() if has_ids and isinstance(found := parsed(second), dict)}
+    sheet = sheet.without(np.arange(len(sheet)) <= max(first[: 1 + has_ids]))
     if "Status" in sheet.cells:
         sheet = sheet.without(
             sheet["Status"].where(lambda status: status.lower() in _NOT_RESPONSES), "previews or spam"

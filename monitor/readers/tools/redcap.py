@@ -11,27 +11,27 @@ from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import exported, ticked_labels, without_free_text
+from monitor.readers.tools.export import exported, respelled, ticked_labels, without_free_text
 
 _KEY_COLUMNS = ("redcap_event_name", "redcap_repeat_instrument", "redcap_repeat_instance")
+_OWN_COLUMNS = re.compile(r"redcap[_ ].*|.*[_ ](complete|timestamp)", re.IGNORECASE)
 _ENTRY = "data entry person"
 
 
 def from_export(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet | None:
     boxes: dict[str, dict[str, str]] = defaultdict(dict)
     for name in sheet.names:
-        if (box := re.fullmatch(r"(\w+?)___(\w+)", name)) and matches(sheet[name].texts, "[01]").all():
+        if box := re.fullmatch(r"(\w+?)___(\w+)", name):
             boxes[box[1]][box[2]] = name
-    sheet = _with_tick_boxes(sheet, boxes)
     if options.rater or options.rater_columns or options.rater_from_file or not _is_double_entry(sheet):
-        return sheet if boxes else None
+        return _with_tick_boxes(sheet, boxes) if boxes else None
 
+    sheet = respelled(sheet, _KEY_COLUMNS)
     record = sheet.names[0]
     sheet = sheet.without(~sheet[record].where(lambda one: one.endswith(("--1", "--2"))), "merged or single records")
-    own = {record, *(name for labels in boxes.values() for name in labels.values())}
-    fields = [
-        name for name in sheet.names if name not in own and not re.fullmatch(r"redcap_.*|.*_(complete|timestamp)", name)
-    ]
+    sheet = _with_tick_boxes(sheet, boxes)
+    own = {record, *(name for field in sheet.declared for name in boxes[field].values())}
+    fields = [name for name in sheet.names if name not in own and not _OWN_COLUMNS.fullmatch(name)]
     sheet, answers = without_free_text(sheet, fields, options)
     key = [sheet[record].map(lambda one: one[:-3]), *(sheet[name] for name in _KEY_COLUMNS if name in sheet.cells)]
     item = Column.join(key, " | ").map(lambda joined: joined.rstrip(" |"))
@@ -49,9 +49,15 @@ def _is_double_entry(sheet: Sheet) -> bool:
 
 def _with_tick_boxes(sheet: Sheet, boxes: dict[str, dict[str, str]]) -> Sheet:
     """`site___1, site___2` also become one multi-label column `site`. It is blank where the form was not filled in."""
-    fields = {field: labels for field, labels in boxes.items() if field not in sheet.cells}
+    fields = {
+        field: labels
+        for field, labels in boxes.items()
+        if field not in sheet.cells and all(matches(sheet[name].texts, r"[01](\.0)?").all() for name in labels.values())
+    }
     for field, labels in fields.items():
         shown = np.any([sheet[name].filled for name in labels.values()], axis=0)
-        ticked = ticked_labels({label: sheet[name].where("1".__eq__) for label, name in labels.items()})
+        ticked = ticked_labels(
+            {label: sheet[name].where(lambda cell: cell[0] == "1") for label, name in labels.items()}
+        )
         sheet = sheet.with_columns({field: ticked.blanked(~shown)})
     return replace(sheet, declared=dict.fromkeys(fields, Entry("multilabel"))) if fields else sheet

@@ -1,0 +1,76 @@
+"""Our own files coming back: exported ratings, and a recode list that has been filled in."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.errors import UserError
+from monitor.readers.codebook import Codebook
+from monitor.readers.coding import list_text, match_key
+from monitor.readers.column import Column
+from monitor.readers.options import ReadOptions
+from monitor.readers.places import Places
+from monitor.readers.sheet import Sheet, listed
+from monitor.readers.times import iso_times
+
+KINDS = ("rating", "revision", "conflict", "recode")
+ROLES = ("coder", "master", "model", "counted model")
+MARKS = ("kind", "calibration_set", "rater_role", "training_until")  # what a study knew of a rating besides its value
+RECODE_LIST = "raterwatch (a recode list)"
+
+_KEY = {"item", "rater", "variable"}
+_KEY_OPTIONS = ReadOptions(item=("item",), rater="rater", variable="variable")
+
+
+def from_export(sheet: Sheet, _options: ReadOptions, codebook: Codebook) -> Sheet | None:
+    if _KEY | {"value", "kind", "in_agreement"} <= set(sheet.names):
+        return _ratings(sheet)
+    if _KEY | {"recode"} <= set(sheet.names):
+        return _recodes(sheet, codebook)
+    return None
+
+
+def options_for(sheets: list[Sheet], options: ReadOptions) -> ReadOptions:
+    """No mapping may turn a recode list into ratings, or its blanks into values."""
+    lists = [sheet for sheet in sheets if sheet.tool == RECODE_LIST]
+    if not lists:
+        return options
+    if len({sheet.file for sheet in lists}) < len({sheet.file for sheet in sheets}):
+        raise UserError(f"{lists[0].place} is a recode list. Import it apart from files of ratings.")
+    if not any(sheet["recode"].filled.any() for sheet in lists):
+        raise UserError(f"{lists[0].place} is a recode list with no recodes. Fill in its column 'recode' first.")
+    return ReadOptions(encoding=options.encoding, decimal=options.decimal, separator=options.separator)
+
+
+def _ratings(sheet: Sheet) -> Sheet:
+    marks = tuple(name for name in MARKS if name in sheet.cells)
+    places = Places(Column.repeat(sheet.place, len(sheet)), sheet.rows)
+    for name, allowed in (("kind", KINDS), ("rater_role", ROLES)):
+        if name in marks:
+            unknown = sheet[name].spread(~np.isin(sheet[name].distinct(), allowed), False)
+            places.refuse(unknown, f"an unknown {name}", f"Write {listed(allowed, 'or')}.", sheet[name].__getitem__)
+    if "training_until" in marks and iso_times(sheet["training_until"].texts, None) is None:
+        raise UserError(f"{sheet.place}: write the times in 'training_until' like 2025-03-31T14:05:00Z.")
+    time, reference = sheet.find("time"), sheet.find("reference")
+    defaults = replace(_KEY_OPTIONS, value=("value",), time=time, reference=reference)
+    sheet = replace(sheet, tool="raterwatch", defaults=defaults, marks=marks, blanks_are_missing=True)
+    return sheet.noting("This is an export of raterwatch, with its revisions, recodes, calibration sets and roles.")
+
+
+def _recodes(sheet: Sheet, codebook: Codebook) -> Sheet:
+    """Its other columns describe the original rating, and are not read."""
+    sheet = sheet.without(~sheet["recode"].filled, "not recoded yet")
+    multilabel = {match_key(name) for name, entry in codebook.items() if entry.level == "multilabel"}
+    has_labels = sheet["variable"].where(lambda name: match_key(name) in multilabel)
+    spellings = Column.concat([sheet["recode"], sheet["recode"].map(_as_labels)])
+    recode = spellings.take(np.arange(len(sheet)) + has_labels * len(sheet))
+    cells = {name: sheet.cells[name] for name in sheet.names if name in _KEY}
+    sheet = replace(sheet, cells=cells).with_columns({"recode": recode, "kind": Column.repeat("recode", len(sheet))})
+    defaults = replace(_KEY_OPTIONS, value=("recode",))
+    sheet = replace(sheet, tool=RECODE_LIST, defaults=defaults, marks=("kind",), blanks_are_missing=True)
+    return sheet.noting("This is a recode list. Its recodes count in the final data set, and in no agreement figure.")
+
+
+def _as_labels(cell: str) -> str:
+    """The list shows a set of labels as `Scale.spell` does, and people answer in kind."""
+    return "[]" if cell == "(no label)" else list_text(cell.split(" + ")) if " + " in cell else cell
