@@ -6,8 +6,17 @@ from typing import Any
 
 from tabulate import tabulate
 
-from monitor.stats.headline import counted, reading
-from monitor.stats.statistic import CATEGORY_LABELS, LABELS, spell, spell_interval, spell_test
+from monitor.stats.headline import reading
+from monitor.stats.wording import (
+    CATEGORY_LABELS,
+    LABELS,
+    counted,
+    footnotes,
+    spell,
+    spell_figure,
+    spell_interval,
+    spell_test,
+)
 
 WIDTH = 100
 ROWS_SHOWN = 20
@@ -19,7 +28,7 @@ def render(variable: Json) -> str:
     """`variable` is the `to_dict()` of an agreement result."""
     headline = variable["headline"]
     counts = ", ".join(counted(variable[f"{noun}s"], noun) for noun in ("rating", "item", "rater"))
-    title = f"{plain(variable['name'])} ({variable['level']}): {counts}; {variable['shared_items']:,} shared"
+    title = f"{variable['name']} ({variable['level']}): {counts}; {variable['shared_items']:,} shared"
     if not variable["shared_items"]:
         return f"{title}\n\n{_wrapped(headline['reason'])}"
     figure = f"{headline['label']}: {spell(headline['statistic'], headline['value'])}"
@@ -37,22 +46,12 @@ def render(variable: Json) -> str:
     return "\n\n".join(parts)
 
 
-def plain(text: str) -> str:
-    """Names come from users' files, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def _wrapped(text: str) -> str:
-    return textwrap.fill(plain(text), WIDTH, break_on_hyphens=False)
+    return textwrap.fill(text, WIDTH, break_on_hyphens=False)
 
 
 def _table(rows: Sequence[Sequence[str]], headers: Sequence[str]) -> str:
-    return tabulate([[plain(cell) for cell in row] for row in rows], headers, disable_numparse=True)
-
-
-def _cell(name: str, statistic: Json) -> str:
-    value = spell(name, statistic["value"])
-    return value if statistic["value"] is None else f"{value} ({spell_interval(name, statistic)})"
+    return tabulate(rows, headers, disable_numparse=True)
 
 
 def _statistics(statistics: Json) -> str:
@@ -60,10 +59,9 @@ def _statistics(statistics: Json) -> str:
         (LABELS[name], spell(name, s["value"]), spell_interval(name, s), f"{s['n']:,}", spell_test(s))
         for name, s in statistics.items()
     ]
-    methods = dict.fromkeys(s["method"] for s in statistics.values() if s.get("ci_high") is not None)
-    lines = [f"Intervals: {'; '.join(methods)}."] if methods else []
-    lines += dict.fromkeys(f"Undefined: {s['reason']}" for s in statistics.values() if s["value"] is None)
-    return "\n".join((_table(rows, ("Statistic", "Value", "95% CI", "n", "Test")), *map(_wrapped, lines)))
+    return "\n".join(
+        (_table(rows, ("Statistic", "Value", "95% CI", "n", "Test")), *map(_wrapped, footnotes(statistics)))
+    )
 
 
 def _categories(variable: Json) -> Iterator[str]:
@@ -72,7 +70,7 @@ def _categories(variable: Json) -> Iterator[str]:
     if categories := variable["by_category"]:
         common = sorted(categories, key=lambda category: -category["statistics"]["prevalence"]["value"])
         shown = categories if len(categories) <= ROWS_SHOWN else common[:ROWS_SHOWN]
-        rows = [(c["category"], *(_cell(name, c["statistics"][name]) for name in names)) for c in shown]
+        rows = [(c["category"], *(spell_figure(name, c["statistics"][name]) for name in names)) for c in shown]
         table = _table(rows, ("Label" if multilabel else "Category", *(CATEGORY_LABELS[name] for name in names)))
         yield table + _remainder(len(categories), "commonest")
 
@@ -85,7 +83,11 @@ def _pairs(variable: Json) -> Iterator[str]:
     name = by_level.get(variable["level"], "krippendorff_alpha")
     names = ("bland_altman_bias" if name == "icc_a_1" else "percent_agreement", name)
     rows = [
-        (" and ".join(pair["raters"]), f"{pair['items']:,}", *(_cell(name, pair["statistics"][name]) for name in names))
+        (
+            " and ".join(pair["raters"]),
+            f"{pair['items']:,}",
+            *(spell_figure(name, pair["statistics"][name]) for name in names),
+        )
         for pair in pairs[:ROWS_SHOWN]
     ]
     table = _table(rows, ("Pair", "n", *(LABELS[name].partition(", ")[0] for name in names)))

@@ -1,10 +1,11 @@
 """`raterwatch table`: agreement from a square table of counts."""
 
-import json
 import sys
 from typing import TYPE_CHECKING
 
 import click
+
+from monitor.cli.common import print_json, say
 
 if TYPE_CHECKING:
     from monitor.stats.ratings import Level, Weights
@@ -32,7 +33,7 @@ def table(
     """
     from tabulate import tabulate
 
-    from monitor.cli.agreement_text import plain, render
+    from monitor.cli.agreement_text import render
     from monitor.services.calculator import calculate_table
 
     result = calculate_table(
@@ -43,13 +44,13 @@ def table(
         same_rater=same_rater,
     )
     if as_json:
-        click.echo(json.dumps({"variables": [result.to_dict()]}, indent=2))
+        print_json({"variables": [result.to_dict()]})
         return
-    names = [*map(plain, result.agreement.scale.categories), "Total"]
+    names = [*result.agreement.scale.categories, "Total"]
     margins = [[name, *row] for name, row in zip(names, result.with_margins(), strict=True)]
-    click.echo(tabulate(margins, [" \\ ".join(result.raters), *names], intfmt=",", disable_numparse=[0]))
-    click.echo("\n" + "\n".join(result.steps()) + "\n")
-    click.echo(render(result.to_dict()))
+    say(tabulate(margins, [" \\ ".join(result.raters), *names], intfmt=",", disable_numparse=[0]))
+    say("\n" + "\n".join(result.steps()) + "\n")
+    say(render(result.to_dict()))
 
 
 COMMANDS = [table]

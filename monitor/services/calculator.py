@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from monitor.errors import UserError
-from monitor.stats.headline import counted
 from monitor.stats.ratings import Floats, Ints, Level, Ratings, Scale, Weights
-from monitor.stats.statistic import LABELS, spell_interval
 from monitor.stats.summary import MOST_ITEMS_IN_TABLE, Agreement, summarise, summarise_table
+from monitor.stats.wording import LABELS, counted, spell_interval
 
 MOST_CATEGORIES = 200
 MOST_MEASUREMENTS = 100_000

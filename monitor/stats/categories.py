@@ -11,9 +11,11 @@ from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.stats.samples import Columns, Listed, as_one_sample
 from monitor.stats.statistic import Statistics, by_sample, clustered, listed
 
+MOST_CATEGORIES = 1000
 
-def by_category(items: Items, *, two_sides: bool) -> list[Statistics]:
-    """Kappa is Cohen's with `two_sides` and Fleiss' without."""
+
+def by_category(items: Items, *, two_sides: bool) -> dict[str, Statistics]:
+    """In the scale's order, for the commonest categories. Kappa is Cohen's with `two_sides` and Fleiss' without."""
     sample = as_one_sample(items)
     cells = _Cells(sample)
     label, (first, second) = cells.label, cells.sides
@@ -43,8 +45,13 @@ def by_category(items: Items, *, two_sides: bool) -> list[Statistics]:
         "positive_agreement": specific(2 * prevalence, 1),
         "negative_agreement": specific(2 * (1 - prevalence), -1),
     }
-    n, method = np.repeat(sample.items, cells.labels), clustered(SCORE, sample.items, sample.clusters)
-    return by_sample({name: listed(columns, n, method, reasons.UNUSED_CATEGORY) for name, columns in results.items()})
+    shown = np.sort(np.argsort(-prevalence, kind="stable")[:MOST_CATEGORIES])
+    n, method = np.repeat(sample.items, len(shown)), clustered(SCORE, sample.items, sample.clusters)
+    listing = {
+        name: listed({field: column[shown] for field, column in columns.items()}, n, method, reasons.UNUSED_CATEGORY)
+        for name, columns in results.items()
+    }
+    return dict(zip((sample.patterns.scale.categories[at] for at in shown.tolist()), by_sample(listing), strict=True))
 
 
 class _Cells:

@@ -7,7 +7,7 @@ import numpy as np
 from monitor.stats import reasons
 from monitor.stats.arrays import add_up, distinct, divide
 from monitor.stats.coefficients import alpha, brennan_prediger, gwet, kappa, percent_agreement
-from monitor.stats.distances import WEIGHTED, Distance, beyond, linear, nominal, pairwise, squared
+from monitor.stats.distances import WEIGHTED, Distance, beyond, linear, nominal, squared
 from monitor.stats.intervals import Z, score_interval
 from monitor.stats.patterns import Items, Shared, group_ranges
 from monitor.stats.ratings import Floats, Ints, Weights
@@ -30,7 +30,7 @@ def coefficients(items: Items, group: Ints, *, two_sides: bool) -> Listing:
     for name, columns in results.items():
         method = FISHER if scale.is_measurement and name == "krippendorff_alpha" else SCORE
         needs_choice = name.startswith(("gwet", "brennan")) and len(scale.categories) < 2
-        reason = reasons.ONE_CATEGORY if needs_choice else reasons.no_variation(items)
+        reason = reasons.ONE_CATEGORY if needs_choice else reasons.why_undefined(items)
         listing[name] = listed(columns, sizes["items"], clustered(method, **sizes), reason)
     return listing
 
@@ -96,7 +96,9 @@ def _z_test(samples: Samples, raw: Columns, distance: Distance) -> Columns:
     """Kappa against 0, with the error under independence (Fleiss, Cohen and Everitt 1969) times any design effect."""
     slots, (first, second), expected = samples.slots, samples.shares, raw["expected"]
     if distance is squared:
-        mean_square = slots.total(first * pairwise(slots, second, lambda x, y: (x - y).astype(np.float64) ** 4))
+        x = slots.value - slots.total(first * slots.value)[slots.group]
+        terms = (math.comb(4, k) * slots.total(first * x**k) * slots.total(second * (-x) ** (4 - k)) for k in range(5))
+        mean_square = np.sum(list(terms), axis=0)
     else:
         mean_square = slots.total(first * squared(slots, second)) if distance is linear else expected
     margins = slots.total(first * distance(slots, second) ** 2 + second * distance(slots, first) ** 2)

@@ -76,6 +76,6 @@ def _figures(items: Items, tolerance: float, if_empty: str, *, pooled: bool = Fa
     figures = {}
     for name, columns in core_results(as_one_sample(items), agreeing_distance(scale, tolerance), pooled).items():
         value, low, high = (float(columns[field][0]) for field in BOUNDED)
-        reason = reasons.NOT_CATEGORIES if name == "kappa" and scale.is_measurement else reasons.no_variation(items)
+        reason = reasons.NOT_CATEGORIES if name == "kappa" and scale.is_measurement else reasons.why_undefined(items)
         figures[name] = Figure(None, None, None, reason) if np.isnan(value) else Figure(value, low, high)
     return CoreFigures(len(items), **figures)

@@ -5,7 +5,7 @@ the same group, of their mass times their distance from it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from monitor.stats.ratings import Floats, Ints, Scale, Weights
 PAIRS_AT_ONCE = 1 << 17
 RATIO_DIRECT_UP_TO = 128  # distinct values in a group, past which the integral is cheaper
 RATIO_STEP = 0.3
+MOST_LABEL_SETS = 10_000  # distinct ones in a sample; MASI compares each with each
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def beyond(tolerance: float) -> Distance:
         key, running = base + slots.code, running_total(mass)
         low = np.searchsorted(key, base + np.searchsorted(values, values - reach)[slots.code])
         high = np.searchsorted(key, base + np.searchsorted(values, values + reach, "right")[slots.code])
-        return slots.total(mass)[slots.group] - (running[high] - running[low])
+        within: Floats = running[high] - running[low]
+        return slots.total(mass)[slots.group] - within
 
     return distance if tolerance else nominal
 
@@ -124,7 +126,14 @@ def masi(scale: Scale) -> Distance:
         monotonicity = np.where(common == np.minimum(size[x], size[y]), 2 / 3, 1 / 3)
         return np.where(x == y, 0, 1 - monotonicity * common / np.maximum(size[x] + size[y] - common, 1))
 
-    return lambda slots, mass: pairwise(slots, mass, between)
+    def distance(slots: Slots, mass: Floats) -> Floats:
+        too_many = (np.diff(slots.bounds) > MOST_LABEL_SETS)[slots.group]
+        result = np.full(len(mass), np.nan)
+        others = replace(slots, group=slots.group[~too_many], code=slots.code[~too_many])
+        result[~too_many] = pairwise(others, mass[~too_many], between)
+        return result
+
+    return distance
 
 
 WEIGHTED: dict[Weights, Distance] = {"none": nominal, "linear": linear, "quadratic": squared}

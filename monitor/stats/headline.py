@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.stats.design import Design
-from monitor.stats.statistic import LABELS, Statistic, Statistics
+from monitor.stats.statistic import Statistic, Statistics
+from monitor.stats.wording import LABELS, counted, decimals, spell
 
 
 @dataclass(frozen=True)
@@ -131,14 +132,13 @@ def sentence(design: Design, headline: Headline, statistics: Statistics) -> str:
     name = headline.label.removesuffix(", against the master coder")
     if headline.key == "icc_a_1":
         name = "the intraclass correlation (two-way, absolute agreement, single rating)"
-    agreement = f"{exact} agreement was {observed:.1%} and "
+    agreement = f"{exact} agreement was {spell('percent_agreement', observed)} and "
     if design.scale.is_measurement and "adjacent_agreement" not in statistics:
         agreement = ""  # continuous measurements are hardly ever equal
-    if figure.value is None:
+    if figure.value is None or figure.ci_low is None or figure.ci_high is None:
         return f"{opening}; {agreement}{name} was undefined. {figure.reason}"
-    return (
-        f"{opening}; {agreement}{name} was {figure.value:z.2f} (95% CI {figure.ci_low:z.2f} to {figure.ci_high:z.2f})."
-    )
+    value, low, high = (decimals(number, 2) for number in (figure.value, figure.ci_low, figure.ci_high))
+    return f"{opening}; {agreement}{name} was {value} (95% CI {low} to {high})."
 
 
 def reading(headline: Mapping[str, Any]) -> str:
@@ -148,7 +148,3 @@ def reading(headline: Mapping[str, Any]) -> str:
     bands = headline["bands_spanned"]
     span = f'runs from "{bands[0]}" to "{bands[-1]}"' if len(bands) > 1 else "stays within that band"
     return f'"{headline["band"].capitalize()}" by the convention of {headline["convention"]}; the interval {span}.'
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

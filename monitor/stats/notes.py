@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from monitor.stats.design import Design
-from monitor.stats.headline import counted
-from monitor.stats.statistic import Statistics, spell_amount, spell_p
+from monitor.stats.statistic import Statistics
+from monitor.stats.wording import counted, decimals, spell_amount, spell_p
 
 HIGH_AGREEMENT = 0.8
 LOW_KAPPA = 0.6
@@ -18,6 +18,8 @@ def notes(design: Design, statistics: Statistics, by_category: dict[str, Statist
     if design.items and not design.scale.is_measurement:
         yield from _paradox(values, by_category)
     yield from _offset(design, statistics, values)
+    if 0 < len(by_category) < len(design.scale.categories):
+        yield f"Only the {len(by_category):,} commonest categories have figures of their own."
     if lone and design.items:
         yield f"{counted(lone, 'item')} with a single rating {'is' if lone == 1 else 'are'} in no agreement statistic."
     if design.clusters is not None and design.clusters < FEW_CLUSTERS:
@@ -41,8 +43,9 @@ def _paradox(values: dict[str, float], by_category: dict[str, Statistics]) -> It
         indices = f" (prevalence index {values['prevalence_index']:.2f}, bias index {values['bias_index']:.2f})"
         others += f" and PABAK {values['pabak']:.2f}"
     yield (
-        f"Kappa paradox: agreement is {agreement:.0%} but kappa is {kappa:.2f}, because {shares[common]:.0%} of "
-        f'ratings are "{common}"{indices}, so raters would often agree by chance. {others}, but agreement on the '
+        f"Kappa paradox: agreement is {agreement:.0%} but kappa is {decimals(kappa, 2)}, because "
+        f'{shares[common]:.0%} of ratings are "{common}"{indices}, so raters would often agree by chance. '
+        f"{others}, but agreement on the "
         f'rare "{rare}" is {by_category[rare]["positive_agreement"].value:.0%}. Report these beside kappa.'
     )
 

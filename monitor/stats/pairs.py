@@ -50,11 +50,12 @@ def _meetings(rater: Ints, later: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Each rating with each of the `later` ratings of its item. All of a pair's meetings come in one batch."""
     leading = np.flatnonzero(later)
     bounds, cost = np.array([0, len(leading)]), np.array([later.sum()])
-    if cost[0] > MEETINGS_AT_ONCE:
+    budget = max(MEETINGS_AT_ONCE, len(rater))
+    if cost[0] > budget:
         leading = leading[order_by(rater[leading])]
         bounds = run_bounds(rater[leading])
         cost = np.add.reduceat(later[leading], bounds[:-1])
-    for batch in batches(cost, MEETINGS_AT_ONCE):
+    for batch in batches(cost, budget):
         first = leading[bounds[batch.start] : bounds[batch.stop]]
         owner, second = expand(first + 1, later[first])
         yield first[owner], second

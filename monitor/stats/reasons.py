@@ -1,5 +1,6 @@
 """Why a statistic can be undefined, in the words that users see."""
 
+from monitor.stats.distances import MOST_LABEL_SETS
 from monitor.stats.patterns import Items
 from monitor.stats.ratings import Ratings
 
@@ -21,6 +22,8 @@ def nothing_shared(ratings: Ratings) -> str:
     return ONE_RATER if ratings.rater.min() == ratings.rater.max() else NO_SHARED_ITEMS
 
 
-def no_variation(items: Items) -> str:
+def why_undefined(items: Items) -> str:
+    if len(items.patterns.scale.label_sets) > MOST_LABEL_SETS and len(items.patterns.count) > MOST_LABEL_SETS:
+        return f"MASI is computed for up to {MOST_LABEL_SETS:,} different sets of labels. Read each label's agreement."
     negative = items.patterns.scale.level == "ratio" and (items.patterns.cells.values < 0).any()
     return NEGATIVE_RATIO if negative else NO_VARIATION

@@ -119,8 +119,7 @@ def _assemble(
 ) -> Agreement:
     categories = {}
     if whole is not None and not design.scale.is_measurement:
-        each = by_category(whole, two_sides=len(design.raters) == 2)
-        categories = dict(zip(design.scale.categories, each, strict=True))
+        categories = by_category(whole, two_sides=len(design.raters) == 2)
     quoted = against_master or statistics
     headline = choose_headline(design, quoted)
     return Agreement(

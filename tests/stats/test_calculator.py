@@ -9,9 +9,8 @@ from monitor.cli.agreement_text import render
 from monitor.cli.table import table
 from monitor.errors import UserError
 from monitor.services.calculator import calculate_measurements, calculate_table
-from monitor.stats.ratings import Scale
 from monitor.stats.summary import summarise
-from tests.stats.helpers import NAMES, from_rows, studies
+from tests.stats.helpers import NAMES, studies
 
 
 @pytest.mark.parametrize(
@@ -118,6 +117,6 @@ def test_any_result_can_be_printed(study):
 
 
 def test_names_cannot_steer_the_terminal():
-    scale = Scale("nominal", ("\x1b[2Jyes", "no"))
-    result = summarise(from_rows("0 1", "0 1", "1 1"), scale, ["\x1b]0;a", "b\r", "c"], name="x\x07")
-    assert not {"\x1b", "\r", "\x07"} & set(render(result.to_dict()))
+    output = CliRunner().invoke(table, ["4,1", "1,4", "--categories", "\x1b]0;yes\x07,no"], color=True).output
+    assert "yes" in output
+    assert not {"\x1b", "\x07"} & set(output)

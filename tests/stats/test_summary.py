@@ -210,6 +210,21 @@ def test_only_the_pairs_that_share_most_items_are_listed(monkeypatch, at_once):
     assert "left out" in result.notes[-1]
 
 
+def test_only_the_commonest_of_very_many_categories_are_listed():
+    result = summary(categories(1500), "1499 1499 7", "1499 1200 7")
+    assert len(result.by_category) == 1000
+    assert result.by_category["1499"]["prevalence"].value == 0.5
+    assert "1,000 commonest" in result.notes[-1]
+
+
+def test_too_many_label_sets_leave_masi_undefined_and_each_label_reported():
+    sets = tuple(combinations(range(30), 4))[:12_000]
+    scale = Scale("multilabel", tuple(map(str, range(30))), sets)
+    result = summarise(from_table(np.arange(12_000.0).reshape(-1, 2)), scale, NAMES)
+    assert "up to 10,000" in result.headline.statistic.reason
+    assert result.by_category["1"]["kappa"].value > 0.9
+
+
 def test_no_ratings_at_all_is_a_result_with_a_reason():
     nothing = Ratings(np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0))
     assert "no ratings" in summarise(nothing, Scale("nominal"), []).sentence
