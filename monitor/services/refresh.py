@@ -87,7 +87,9 @@ def _attempt(study: Study, full: bool) -> bool:
         steps[variable.id] = take_step(timeline, saved[variable.id], Settings(**row.settings), row.epoch, resets)
 
     with study.writing() as connection:
-        if study_row(connection, study).epoch != row.epoch:
+        current = study_row(connection, study)
+        # A restart of PostgreSQL frees the refresh lock, so another worker may have got here first.
+        if (current.epoch, current.refreshed_at) != (row.epoch, row.refreshed_at):
             return False
         if full:
             ratings.drop_blocks(connection, study.id)
