@@ -42,4 +42,10 @@ class Page:
 
 PAGES = (
     Page("Home", "home", "home", "home", START, Role.RATER, needs_study=False, live=True),
+    Page("Members", "group", "members", "members", MANAGE, Role.LEAD),
+    Page("Audit trail", "history", "audit", "audit", MANAGE, Role.LEAD),
+    Page("Privacy", "shield_person", "privacy", "privacy", MANAGE, Role.LEAD),
+    Page("Accounts", "manage_accounts", "accounts", "accounts", MANAGE, admin=True, needs_study=False),
+    Page("My account", "account_circle", "account", "account", MANAGE, Role.RATER, needs_study=False),
+    Page("Calculator", "calculate", "calculator", "calculator", MANAGE, Role.RATER, needs_study=False),
 )  # fmt: skip

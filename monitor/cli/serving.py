@@ -1,17 +1,19 @@
 """Commands that keep running: the dashboard, the scheduler and the demo."""
 
-import logging
-import signal
 import tempfile
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from monitor.cli.common import say, with_database
+from monitor.errors import UserError
 
 if TYPE_CHECKING:
+    from socket import socket
+
+    from monitor.server.site import Site
     from monitor.store.database import Database
 
 LOOPBACK, EVERY = "127.0.0.1", 10.0
@@ -29,50 +31,73 @@ _every_option = click.option(
 @click.command()
 @click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on.")
 @_port_option
+@click.option(
+    "--public-url",
+    metavar="URL",
+    envvar="RATERWATCH_PUBLIC_URL",
+    show_envvar=True,
+    help="The address that people type, where a reverse proxy stands in front.",
+)
 @_every_option
+@click.option("--no-scheduler", is_flag=True, help="Leave the background work to `raterwatch worker`.")
 @with_database
-def serve(host: str, port: int, every: float, database: "Database") -> None:
+def serve(host: str, port: int, public_url: str | None, every: float, no_scheduler: bool, database: "Database") -> None:
     """Run the dashboard, the API and the scheduler."""
-    _serve(database, host, port, every)
+    from monitor.server.process import until_stopped
+    from monitor.server.site import Site
+    from monitor.services.accounts.sessions import has_accounts
+
+    site = Site(host, port, public_url)
+    if not site.is_private and not has_accounts(database):
+        raise UserError(
+            f"Other machines could reach this server at {public_url or host or 'every address'}, and nobody could "
+            "sign in. First add an administrator: raterwatch user add NAME"
+        )
+    with until_stopped(), site.listen() as listener:
+        _serve(database, site, listener, None if no_scheduler else every)
 
 
 @click.command()
 @_every_option
 @with_database
 def worker(every: float, database: "Database") -> None:
-    """Run the scheduler alone."""
+    """Run the scheduler alone. Several workers share the studies between them."""
+    from monitor.server.process import idle, until_stopped
     from monitor.server.scheduler import running_scheduler
 
-    _start_logging()
-    say(f"Watching {database} every {every:g} s. Stop with Ctrl+C.", err=True)
-    with running_scheduler(database, every):
-        signal.pause()
+    with until_stopped(), running_scheduler(database, every):
+        say(f"Watching {database} every {every:g} s. Stop with Ctrl+C.", err=True)
+        idle()
 
 
 @click.command()
 @_port_option
 def demo(port: int) -> None:
     """Serve a simulated study, in a database of its own that is deleted afterwards."""
-    from monitor.services.demo.study import build_demo
-    from monitor.services.studies import open_database
+    from monitor.server.process import until_stopped
+    from monitor.server.site import Site
 
-    say("Simulating six months of ratings...", err=True)
-    with tempfile.TemporaryDirectory() as folder, closing(open_database(Path(folder) / "demo.db")) as database:
-        build_demo(database)
-        _serve(database, LOOPBACK, port, EVERY)
+    site = Site(LOOPBACK, port)
+    with until_stopped(), site.listen() as listener, tempfile.TemporaryDirectory(prefix="raterwatch-demo-") as folder:
+        say("Simulating six months of ratings...", err=True)
+        from monitor.services.demo.study import build_demo
+        from monitor.services.studies import open_database
 
-
-def _serve(database: "Database", host: str, port: int, every: float) -> None:
-    from monitor.server.app import serve
-
-    _start_logging()
-    say(f"Open http://{host}:{port} in a browser. Stop with Ctrl+C.", err=True)
-    serve(database, host, port, every)
+        with closing(open_database(Path(folder) / "demo.db")) as database:
+            build_demo(database)
+            _serve(database, site, listener, EVERY)
 
 
-def _start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("monitor").setLevel(logging.INFO)
+def _serve(database: "Database", site: "Site", listener: "socket", every: float | None) -> None:
+    from monitor.server.app import build_app, run_app
+    from monitor.server.scheduler import running_scheduler
+
+    app = build_app(database, site)
+    if not site.is_private and not site.uses_tls:
+        say("Passwords and ratings cross the network unencrypted, unless a proxy in front adds TLS.", err=True)
+    with running_scheduler(database, every) if every else nullcontext():
+        say(f"Open {site.url} in a browser. Stop with Ctrl+C.", err=True)
+        run_app(app, listener)
 
 
 COMMANDS = [demo, serve, worker]

@@ -16,15 +16,17 @@ from monitor.services.refresh import refresh
 from monitor.services.studies import checked_name
 from monitor.store import accounts, figures, former_names, ownership, records, studies
 from monitor.store.schema.accounts import members
+from monitor.store.schema.intake import source_parts, sources
 from monitor.store.schema.studies import raters
 
 # What was rated, and on which scale, is the study's data: a rater called May must not rename the category May.
 DATA_TABLES = ("ratings", "reference_values", "items", "item_changes", "raters")
+SOURCE_TABLES = ("sources", "source_parts")  # they must go on matching files and columns that keep the name
 # Columns and JSON fields that hold such data, a keyword or an address, and so never speak of a person.
 FIXED_FIELDS = frozenset(
     {"name", "key", "value", "values", "variable", "variables", "categories", "aliases", "entries", "vanished_items"}
     | {"kind", "state", "status", "role", "level", "weights", "scope", "against", "axis", "action", "window_unit"}
-    | {"digest", "signature", "url", "location", "query"}
+    | {"digest", "signature", "url", "link"}
 )
 
 
@@ -48,9 +50,9 @@ def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
         others = [row.name for row in team if row not in spellings]
         variables = read_variables(connection, study)
         codebook = [label for variable in variables for label in (variable.name, *variable.entry.categories)]
-        renamer = Renamer(old_names, pseudonym, [*others, *codebook])
+        renamer = Renamer(old_names, pseudonym, [*others, *codebook, *_watched_files(connection, study)])
         for column in ownership.text_columns(study.id):
-            if column.table.name not in DATA_TABLES and column.name not in FIXED_FIELDS:
+            if column.table.name not in (*DATA_TABLES, *SOURCE_TABLES) and column.name not in FIXED_FIELDS:
                 ownership.rewrite(connection, study.id, column, renamer.within)
         studies.mark_changed(connection, study.id)
         study.record(connection, "pseudonymised a rater", f"now {pseudonym}")
@@ -95,6 +97,12 @@ def _words(names: Iterable[str]) -> re.Pattern[str]:
         for name in sorted(names, key=len, reverse=True)
     ]
     return re.compile(rf"(?<![^\W_])(?:{'|'.join(spellings) or '(?!)'})(?![^\W_])")
+
+
+def _watched_files(connection: Connection, study: Study) -> list[str]:
+    """A source knows by this name in the history that a file's import was undone."""
+    watched = records.find(connection, sources, study_id=study.id)
+    return [part.name for source in watched for part in records.find(connection, source_parts, source_id=source.id)]
 
 
 def _unlink_accounts(connection: Connection, study: Study, rater_id: int) -> list[str]:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from monitor.errors import StorageError, UserError
 
 SQLITE_PATIENCE_SECONDS = 600  # a writer waits its turn behind the largest import
-POSTGRES_REFUSALS = ("25006", "42501")  # a read-only server, and a missing privilege
+POSTGRES_REFUSALS = ("25006", "42501", "XX000")  # a read-only server, a missing privilege, and a failed write
 POSTGRES_CONNECT_SECONDS = "10"
 
 

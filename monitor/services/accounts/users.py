@@ -24,6 +24,11 @@ class Account:
     roles: dict[str, str]  # by study name
     sessions: int
 
+    @property
+    def access(self) -> str:
+        roles = "; ".join(f"{role} in {study}" for study, role in self.roles.items())
+        return "administrator" if self.is_admin else roles or "none yet"
+
 
 def list_accounts(database: Database, actor: Actor) -> list[Account]:
     actor.require_admin()

@@ -1,0 +1,134 @@
+"""Commands that look after a database: migration, health, backup, audit trail and erasure."""
+
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import click
+
+from monitor.cli.common import json_option, print_json, print_table, say, with_database, with_study
+from monitor.cli.users import read_password
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+    from monitor.store.database import Database
+
+PIPE = Path("-")
+_yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+
+@click.command()
+@click.option("--admin", metavar="NAME", help="If there is no account yet, add this one, as `user add` does.")
+@with_database
+def migrate(admin: str | None, database: "Database") -> None:
+    """Create or upgrade the tables, as every command does on opening a database."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.sessions import has_accounts
+    from monitor.services.accounts.users import add_account
+
+    say(f"{database} is up to date.")
+    if admin is not None and not has_accounts(database):
+        add_account(database, OPERATOR, admin, read_password())
+        say(f"Added {admin!r} as an administrator.")
+
+
+@click.command()
+@with_database
+@json_option
+def health(database: "Database", as_json: bool) -> None:
+    """Exit with 0 only if the database answers, a scheduler runs and no refresh fails."""
+    from monitor.services.health import health
+
+    found = health(database)
+    if as_json:
+        print_json(asdict(found))
+    else:
+        say("\n".join(f"{name}: {'never' if value is None else value}" for name, value in asdict(found).items()))
+    sys.exit(found.status != "ok")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@with_database
+def backup(file: Path, database: "Database") -> None:
+    """Write every study and account to one new FILE (- for a pipe). The server may keep running."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.backup import back_up
+
+    if file != PIPE:
+        back_up(database, OPERATOR, file)
+        say(f"Backed up {database} to {file}.", err=True)
+        return
+    with TemporaryDirectory() as folder:
+        back_up(database, OPERATOR, whole := Path(folder) / "backup.db")
+        with whole.open("rb") as content:
+            shutil.copyfileobj(content, sys.stdout.buffer)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@with_database
+def restore(file: Path, database: "Database") -> None:
+    """Fill a database that has no study from a backup (- for a pipe), or from any raterwatch SQLite file."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.backup import restore
+
+    with TemporaryDirectory() as folder:
+        if file == PIPE:
+            with (file := Path(folder) / "standard input").open("wb") as content:
+                shutil.copyfileobj(sys.stdin.buffer, content)
+        names = restore(database, OPERATOR, file)
+    say(f"Restored into {database}: {', '.join(map(repr, names)) or 'no study'}.")
+
+
+@click.command()
+@click.option("--study", "study_name", metavar="NAME", help="Without it: accounts, sign-ins, deletions and restores.")
+@with_database
+@json_option
+def audit(study_name: str | None, database: "Database", as_json: bool) -> None:
+    """Who changed what, and when; newest first."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.audit import server_trail, study_trail
+    from monitor.services.studies import open_study
+
+    trail = study_trail(open_study(database, OPERATOR, study_name)) if study_name else server_trail(database, OPERATOR)
+    if as_json:
+        print_json({"entries": [asdict(entry) for entry in trail]})
+    else:
+        rows = ((f"{each.happened_at:%Y-%m-%d %H:%M}", each.author, each.action, each.detail) for each in trail)
+        print_table(("when (UTC)", "who", "what", "detail"), rows)
+
+
+@click.command("delete-study")
+@with_study
+@_yes_option
+def delete_study(study: "Study", yes: bool) -> None:
+    """Delete a study with all its ratings, for good."""
+    from monitor.services.deletion import delete_study
+
+    if not yes:
+        click.confirm(f"Delete {study.name!r} with all its ratings? This cannot be undone.", abort=True, err=True)
+    delete_study(study)
+    say(f"Deleted {study.name!r}. Earlier backups still hold it.")
+
+
+@click.command()
+@click.argument("rater")
+@click.option("--as", "pseudonym", metavar="NAME", help="The new name.  [default: a random one]")
+@with_study
+@_yes_option
+def pseudonymise(rater: str, pseudonym: str | None, study: "Study", yes: bool) -> None:
+    """Replace a rater's name throughout a study. No figure changes."""
+    from monitor.services.pseudonyms import pseudonymise
+
+    if not yes:
+        click.confirm(f"Remove the name {rater!r} from {study.name!r}? This cannot be undone.", abort=True, err=True)
+    say(
+        f"The rater is now {pseudonymise(study, rater, pseudonym)!r}. Your files and earlier backups keep the old name."
+    )
+
+
+COMMANDS = [migrate, health, backup, restore, audit, delete_study, pseudonymise]

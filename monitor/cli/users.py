@@ -1,0 +1,134 @@
+"""`raterwatch user`: accounts, and their roles in studies."""
+
+import os
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from monitor.cli.common import json_option, print_json, print_table, say, with_database, with_study
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+    from monitor.store.database import Database
+
+_name_argument = click.argument("name")
+
+
+@click.group()
+def user() -> None:
+    """Manage accounts. Once one exists, everybody signs in.
+
+    A password is read from RATERWATCH_PASSWORD, a pipe or a prompt, so that it stays out of the shell's history.
+    """
+
+
+def read_password() -> str:
+    if given := os.environ.get("RATERWATCH_PASSWORD"):
+        return given
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+
+
+@user.command()
+@_name_argument
+@click.option("--admin", is_flag=True, help="Leads every study and manages accounts. The first account always does.")
+@with_database
+def add(name: str, admin: bool, database: "Database") -> None:
+    """Add an account."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.users import add_account
+
+    if add_account(database, OPERATOR, name, read_password(), is_admin=admin):
+        say(f"Added {name!r} as an administrator.")
+    else:
+        say(f"Added {name!r}. Give it a role in a study with `raterwatch user grant`.")
+
+
+@user.command("list")
+@with_database
+@json_option
+def list_(database: "Database", as_json: bool) -> None:
+    """The accounts, with their roles."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.users import list_accounts
+
+    accounts = list_accounts(database, OPERATOR)
+    if as_json:
+        print_json({"users": [asdict(account) for account in accounts]})
+    elif accounts:
+        print_table(("name", "roles", "sessions"), ((each.name, each.access, each.sessions) for each in accounts))
+    else:
+        say("There are no accounts, so the dashboard opens on this machine alone, without signing in.")
+
+
+@user.command()
+@_name_argument
+@with_database
+def password(name: str, database: "Database") -> None:
+    """Set a new password, and sign the account out."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.users import reset_password
+
+    reset_password(database, OPERATOR, name, read_password())
+    say(f"{name!r} has a new password.")
+
+
+@user.command()
+@_name_argument
+@click.argument("role", type=click.Choice(["lead", "viewer", "rater", "none"]))
+@click.option("--rater", metavar="NAME", help="The name that this person's ratings go by.  [default for a rater: NAME]")
+@click.option("--new-rater", is_flag=True, help="The study has no ratings under that name yet.")
+@with_study
+def grant(name: str, role: str, rater: str | None, new_rater: bool, study: "Study") -> None:
+    """Give an account a role in a study, or none."""
+    from monitor.services.access import Role
+    from monitor.services.accounts.members import remove_member, set_member
+
+    if role == "none":
+        remove_member(study, name)
+    else:
+        set_member(study, name, Role[role.upper()], rater or (name if role == "rater" else None), new_rater=new_rater)
+    say(f"The role of {name!r} in {study.name!r} is now {role}.")
+
+
+@user.command()
+@_name_argument
+@click.option("--off", is_flag=True, help="Make it an ordinary account again.")
+@with_database
+def admin(name: str, off: bool, database: "Database") -> None:
+    """Make an account an administrator."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.users import set_admin
+
+    set_admin(database, OPERATOR, name, not off)
+    say(f"{name!r} is {'no longer' if off else 'now'} an administrator.")
+
+
+@user.command("sign-out")
+@_name_argument
+@with_database
+def sign_out(name: str, database: "Database") -> None:
+    """End all of an account's sessions."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.users import end_sessions
+
+    end_sessions(database, OPERATOR, name)
+    say(f"{name!r} is signed out everywhere.")
+
+
+@user.command()
+@_name_argument
+@with_database
+def remove(name: str, database: "Database") -> None:
+    """Remove an account. Its ratings stay."""
+    from monitor.services.access import OPERATOR
+    from monitor.services.accounts.users import remove_account
+
+    remove_account(database, OPERATOR, name)
+    say(f"Removed {name!r}.")
+
+
+COMMANDS = [user]
