@@ -2,7 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +16,7 @@ from monitor.readers.coding import encode, rater_key
 from monitor.services.access import Role, Study
 from monitor.services.ledger import Variable
 from monitor.services.studies import checked_name
-from monitor.store import items, ratings, records, studies
+from monitor.store import items, ratings, records, rulings, studies
 from monitor.store.schema.studies import categories, variables
 
 
@@ -83,6 +85,11 @@ def declare(connection: Connection, study: Study, variable: Variable, entry: Ent
     return True
 
 
+def saved_entry(saved: Mapping[str, Any]) -> Entry:
+    """From the JSON that it is stored as."""
+    return replace(Entry(**saved), categories=tuple(saved.get("categories", ())))
+
+
 def _entry(row: records.Row, definitions: dict[str, str]) -> Entry:
     given = {name: text for name, text in definitions.items() if text}
     return Entry(row.level, tuple(definitions), given, row.aliases, row.description, row.weights)
@@ -92,6 +99,8 @@ def _check_against_stored(connection: Connection, study: Study, variable: Variab
     stored = ratings.of_study(connection, study.id).filter(pc.field("variable_id") == variable.id)
     references = items.references(connection, study.id).get(variable.id, {})
     texts = [pc.unique(stored["value"]).cast(pa.string()), pa.array(references.values(), pa.string())]
+    ruled = rulings.standing(connection, study.id, variable_id=variable.id)
+    texts.append(pa.array([row.value for row in ruled], pa.string()))
     try:
         encode(pc.unique(pa.concat_arrays(texts)), entry)
     except UserError as error:

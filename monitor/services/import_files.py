@@ -11,6 +11,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files, read_references
 from monitor.readers.reading import Reading
 from monitor.services.access import Role, Study
+from monitor.services.calibration.returned import read_returned
 from monitor.services.codebook import codebook_of
 from monitor.services.studies import study_row
 
@@ -44,6 +45,8 @@ def read_for_study(
             raise UserError("Import reference values one file at a time.")
         return read_references(sources[0], options, declared)
     remembered = remembered_options(study) if study else None
+    if sheets := read_returned(study, sources):
+        return replace(sheets, options=remembered or sheets.options)  # the next ordinary file is read as before
     if remembered is None or options.item or options.value or options.rater or options.rater_columns:
         return read_files(sources, options, declared)
     overrides = {name: value for name, value in vars(options).items() if value}
@@ -56,4 +59,6 @@ def read_for_study(
             return read_files(sources, options, declared)
         except UserError:
             raise UserError(f"{error} (The file was read as this study's last one was.)") from None
+    if reading.is_own_export:  # what was remembered, such as --missing, is about the team's own files
+        return reading if remembered == options else read_files(sources, options, declared)
     return replace(reading, understood=("Read as this study's last file was.", *reading.understood))

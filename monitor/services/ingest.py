@@ -12,7 +12,9 @@ from sqlalchemy import Connection
 
 from monitor.readers.coding import encode, match_key
 from monitor.readers.reading import Reading
+from monitor.services import marks
 from monitor.services.access import Actor, Study, now
+from monitor.services.declared import to_keep
 from monitor.services.grouping import first_alike
 from monitor.services.ingest_names import Names
 from monitor.services.ingest_rules import STORED_AS, Contest, Outcome, classify
@@ -102,7 +104,10 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     variables = names.variables(reading)
     item_ids, had = names.items(reading.items)
     rows = _with_ids(reading, plan, names, variables, item_ids)
-    outcome, rows = _classified(rows, ratings.of_items(connection, item_ids[had].tolist()), variables)
+    names.adopt_standings(reading.ratings)
+    earlier = ratings.of_items(connection, item_ids[had].tolist())
+    marks.require_rated(reading.ratings, rows, earlier)
+    outcome, rows = _classified(rows, earlier, variables)
 
     counts = {each.name.lower(): int((outcome == each).sum()) for each in Outcome}
     for reason, count in ({"missing": 0} | dict(reading.left_out)).items():
@@ -125,7 +130,8 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     if not (stored or summary.references or summary.changed_items or names.before):
         records.remove(connection, tables.imports, id=import_id)
         return replace(summary, import_id=None)
-    if plan.is_file and plan.kind != Kind.RECODE and not plan.calibration_set and len(reading.ratings):
+    is_usual = plan.kind != Kind.RECODE and not plan.calibration_set and not reading.is_own_export
+    if plan.is_file and is_usual and len(reading.ratings):
         names.before["read_options"] = study_row(connection, study).read_options
         mapping = asdict(replace(reading.options, level=None, categories=()))  # the codebook holds those two
         records.change(connection, study_table, study.id, read_options=mapping)
@@ -135,7 +141,7 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
 
 def begin_import(connection: Connection, study: Study, source: str) -> int:
     values = {"source": source, "author": study.actor.name, "imported_at": now(), "stored": 0, "summary": {}}
-    return records.add(connection, tables.imports, study_id=study.id, **values)
+    return records.add(connection, tables.imports, study_id=study.id, **values, **to_keep(connection, study))
 
 
 def add_ratings(
@@ -172,7 +178,6 @@ def _with_ids(
     item_id = item_ids[given["item"].indices.to_numpy()]
     if plan.calibration_round:
         given["round"] = given["round"].cast(pa.string()).fill_null(plan.calibration_round).dictionary_encode()
-    conflict = given["conflict"].to_numpy(zero_copy_only=False)
     return pa.table(
         {
             "variable_id": variable_ids[given["variable"].indices.to_numpy()],
@@ -180,9 +185,9 @@ def _with_ids(
             "rater_id": names.raters(given["rater"].dictionary.to_pylist())[given["rater"].indices.to_numpy()],
             "value": given["value"],
             "rated_at": given["time"].cast(pa.int64()).fill_null(NO_TIME),
-            "round_id": names.rounds(given["round"], item_id, plan.calibration_set, item_ids),
+            "round_id": names.rounds_of(reading.ratings, given["round"], item_id, plan.calibration_set, item_ids),
             "source_id": given["source_id"],
-            "kind": np.where(conflict, Kind.CONFLICT, plan.kind).astype(np.int8),
+            "kind": marks.kinds(reading.ratings, plan.kind),
         }
     )
 

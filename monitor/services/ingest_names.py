@@ -12,10 +12,11 @@ from monitor.errors import UserError
 from monitor.readers.codebook import Entry
 from monitor.readers.coding import encode, match_key, rater_key
 from monitor.readers.reading import Reading
+from monitor.services import marks
 from monitor.services.access import Study, now
 from monitor.services.codebook import declare, ensure_variables, read_variables
 from monitor.services.ledger import Variable
-from monitor.services.studies import checked_name
+from monitor.services.studies import checked_name, study_row
 from monitor.stats.ratings import Ints, Mask
 from monitor.store import bulk, former_names, items, records, studies
 from monitor.store.columns import NO_ROUND
@@ -59,6 +60,23 @@ class Names:
                 self.new_raters.append(name)
         return np.array([known[rater_key(name)] for name in names], dtype=np.int64)
 
+    def adopt_standings(self, ratings: pa.Table) -> None:
+        """New raters take the roles and training periods that an export gives them. The study's own stay as set."""
+        if not (standings := marks.standings(ratings)):
+            return
+        team = records.find(self.connection, tables.raters, study_id=self.study.id)
+        roles = {rater.role for rater in team}
+        if marks.counts_models(ratings) and len(self.new_raters) == len(team):
+            settings = study_row(self.connection, self.study).settings | {"count_models": True}
+            records.change(self.connection, tables.studies, self.study.id, settings=settings)
+        for rater in team:
+            if rater.id in self.before.get("raters", ()) and rater.key in standings:
+                role, until = standings[rater.key]
+                role = "coder" if role == "master" and role in roles else role
+                roles.add(role)
+                records.change(self.connection, tables.raters, rater.id, role=role, training_until=until)
+                studies.mark_changed(self.connection, self.study.id)
+
     def items(self, incoming: pa.Table) -> tuple[Ints, Mask]:
         """Each item's id, and whether the study had it."""
         details = [name for name in items.DETAILS if incoming[name].null_count < len(incoming)]
@@ -76,9 +94,23 @@ class Names:
             self._update_detail(name, ids, had, stored[name], incoming[name])
         return ids, had
 
+    def rounds_of(
+        self, ratings: pa.Table, column: pa.DictionaryArray, item_id: Ints, set_name: str | None, all_items: Ints
+    ) -> Ints:
+        """As `rounds`; without `set_name`, rows of an export go to the calibration sets that they name."""
+        set_code, set_names = marks.calibration_sets(ratings)
+        if set_name or not set_names:
+            return self.rounds(column, item_id, set_name, all_items)
+        ids = np.empty(len(item_id), np.int64)
+        for code, name in enumerate([None, *set_names], -1):
+            own = np.flatnonzero(set_code == code)
+            own_rounds = column.take(own).cast(pa.string()).dictionary_encode()
+            ids[own] = self.rounds(own_rounds, item_id[own], name, item_id[own])
+        return ids
+
     def rounds(self, column: pa.DictionaryArray, item_id: Ints, set_name: str | None, all_items: Ints) -> Ints:
         """Each row's round id. With `set_name`, they are rounds of that calibration set, which `all_items` join."""
-        set_id = self._calibration_set(set_name, all_items) if set_name else None
+        set_id = self.calibration_set(set_name, all_items) if set_name else None
         if set_id and column.null_count:
             raise UserError("Calibration ratings need a round: a round column, or a name in --calibration-round.")
         code = column.indices.fill_null(-1).to_numpy()
@@ -89,7 +121,8 @@ class Names:
             found = [row.id for row in namesakes if row.set_id == set_id]
             if not set_id:
                 # A calibration round's sheets need no option, but a wave that shares only its name stays a wave.
-                found += [r.id for r in namesakes if r.set_id and self._all_in_set(r.set_id, item_id[code == position])]
+                fitting = [r for r in namesakes if r.set_id and self._all_in_set(r.set_id, item_id[code == position])]
+                found = [*(r.id for r in fitting if r.opened_at), *found, *(r.id for r in fitting)]
             ids.append(found[0] if found else self._add_round(name, set_id))
         return np.array([*ids, NO_ROUND], dtype=np.int64)[code]
 
@@ -109,7 +142,8 @@ class Names:
         self.changed_items = max(self.changed_items, len(which))
         studies.mark_changed(self.connection, self.study.id, only_added=name != "cluster")
 
-    def _calibration_set(self, name: str, item_id: Ints) -> int:
+    def calibration_set(self, name: str, item_id: Ints) -> int:
+        """The id of that set, new or not, which these items join."""
         key = {"study_id": self.study.id, "key": rater_key(name)}
         if row := records.find_one(self.connection, tables.calibration_sets, **key):
             set_id = int(row.id)
@@ -133,6 +167,7 @@ class Names:
         values = {"study_id": self.study.id, "set_id": set_id, "name": name, "key": match_key(name)}
         round_id = records.add(self.connection, tables.rounds, closed_at=now() if set_id else None, **values)
         self._note("rounds", round_id)
+        studies.mark_changed(self.connection, self.study.id)
         return round_id
 
 

@@ -1,6 +1,7 @@
 """Ratings that are in no database: a reading as timelines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,12 @@ from monitor.readers.coding import rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.readers.reading import Reading
+from monitor.services import marks
 from monitor.services.grouping import filled, first_seen, number_clusters, positions_in
 from monitor.services.ledger import Ledger, Rater, Round, Rows, Variable
 from monitor.services.timeline import Timeline, build_timeline
-from monitor.store.columns import NO_TIME, Kind
+from monitor.stats.ratings import Ints
+from monitor.store.columns import NO_TIME
 
 
 def sources_of(paths: Sequence[Path]) -> list[Source]:
@@ -54,6 +57,7 @@ def _ledger(reading: Reading, master: str | None) -> Ledger:
             if place >= 0 and row["variable"] in rated:
                 references.setdefault(rated[row["variable"]], {})[place] = row["value"]
 
+    round_, rounds = _rounds(reading, filled(given["round"].indices), names["round"])
     return Ledger(
         rows=Rows(
             variable_id=variable_id,
@@ -61,20 +65,38 @@ def _ledger(reading: Reading, master: str | None) -> Ledger:
             rater=filled(given["rater"].indices),
             spelling=to_numpy(given["value"].indices),
             time=filled(given["time"], NO_TIME),
-            round=filled(given["round"].indices),
-            kind=np.where(to_numpy(given["conflict"]), np.int8(Kind.CONFLICT), np.int8(Kind.RATING)),
+            round=round_,
+            kind=marks.kinds(reading.ratings),
             import_id=np.zeros(len(item), dtype=np.int32),
         ),
         spellings=given["value"].dictionary,
         variables=tuple(
             Variable(rated[name], name, entry) for name, entry in reading.codebook.items() if name in rated
         ),
-        raters=tuple(
-            Rater(code, name, "master" if master and rater_key(name) == rater_key(master) else "coder")
-            for code, name in enumerate(names["rater"])
-        ),
-        rounds=tuple(Round(code, name) for code, name in enumerate(names["round"])),
+        raters=_raters(reading, names["rater"], master),
+        rounds=rounds,
         item_ids=item_ids,
         clusters=None if clusters is None else clusters[item_ids],
         references=references,
+        count_models=marks.counts_models(reading.ratings),
     )
+
+
+def _raters(reading: Reading, names: list[str], master: str | None) -> tuple[Rater, ...]:
+    standings = marks.standings(reading.ratings)
+    raters = [Rater(code, name, *standings.get(rater_key(name), ())) for code, name in enumerate(names)]
+    if master:
+        raters = [replace(one, role="coder") if one.role == "master" else one for one in raters]
+        raters = [replace(one, role="master") if rater_key(one.name) == rater_key(master) else one for one in raters]
+    return tuple(raters)
+
+
+def _rounds(reading: Reading, code: Ints, names: list[str]) -> tuple[Ints, tuple[Round, ...]]:
+    """Each row's round. Rounds of two calibration sets stay apart, though they share a name."""
+    set_code, sets = marks.calibration_sets(reading.ratings)
+    found = [(name, 0) for name in range(len(names))]
+    if sets:
+        has_round, code = code >= 0, code.copy()
+        code[has_round], pairs = first_seen((code * (len(sets) + 1) + set_code + 1)[has_round])
+        found = [divmod(pair, len(sets) + 1) for pair in pairs.tolist()]
+    return code, tuple(Round(at, names[name], set_id or None) for at, (name, set_id) in enumerate(found))
