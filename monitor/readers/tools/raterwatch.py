@@ -25,7 +25,7 @@ _KEY_OPTIONS = ReadOptions(item=("item",), rater="rater", variable="variable")
 def from_export(sheet: Sheet, _options: ReadOptions, codebook: Codebook) -> Sheet | None:
     if _KEY | {"value", "kind", "in_agreement"} <= set(sheet.names):
         return _ratings(sheet)
-    if _KEY | {"recode"} <= set(sheet.names):
+    if _KEY | {"recode"} <= set(sheet.names) and ("original" in sheet.cells or "value" not in sheet.cells):
         return _recodes(sheet, codebook)
     return None
 

@@ -110,6 +110,17 @@ def simulate(end: datetime, seed: int = 7) -> Simulation:
     return Simulation(production, calibration)
 
 
+def true_values(text: str) -> dict[str, tuple[str, str]]:
+    """By variable, the category that a message was written for, and the sentence that shows it."""
+    return {
+        name: (category, sentence)
+        for name, entry in CODEBOOK.items()
+        for category, phrases in zip(entry.categories, _PHRASES[name], strict=True)
+        for sentence in (phrase.format(thing) for phrase in phrases for thing in _THINGS)
+        if sentence in text
+    }
+
+
 def _message(rng: np.random.Generator, key: str, *, delayed: bool) -> _Message:
     urgency = rng.normal()
     truth = {

@@ -1,0 +1,68 @@
+"""The command that writes a study's data to a file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from monitor.cli.common import json_option, print_json, say, with_study
+from monitor.errors import UserError
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+
+EXPORTS = ("ratings", "trends", "disagreements", "consensus", "recode", "codebook", "alerts")
+FROM_REFRESH = ("trends", "recode", "alerts")
+
+
+@click.command()
+@click.argument("what", type=click.Choice(EXPORTS, case_sensitive=False))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="A .csv or .xlsx file, or - for CSV on standard output.",
+)
+@with_study
+@json_option
+def export(what: str, output: Path, study: "Study", as_json: bool) -> None:
+    """Write a study's data as CSV or xlsx.
+
+    \b
+    ratings        every rating; with the codebook, it rebuilds the study
+    trends         every window of rolling agreement
+    disagreements  who said what, and any ruling
+    consensus      the final data set, with the basis of each value
+    recode         what to code again; fill in `recode` and import the file
+    codebook       levels, categories and definitions, for --codebook
+    alerts         alerts and notes, with what was done
+    """
+    from monitor.services.exports.files import TABLES, file_content
+    from monitor.services.refresh import refresh
+    from monitor.services.review.consensus import left_out
+
+    to_screen, ending = str(output) == "-", output.suffix.lower()
+    if not to_screen and ending not in (".csv", ".xlsx"):
+        raise UserError(f"{output}: an export is CSV or xlsx. End the file's name in .csv or .xlsx.")
+    if what in FROM_REFRESH and (run := refresh(study)) and run.error:
+        raise UserError(f"{study.name!r} could not be brought up to date. {run.error}")
+    table = TABLES[what](study)
+    content = file_content(study, what, table, xlsx=ending == ".xlsx")
+    try:
+        with click.open_file(str(output), "wb", atomic=not to_screen) as file:
+            file.write(content)
+    except OSError as error:
+        raise UserError(f"{output} cannot be written: {error.strerror}. Close it, or name another with -o.") from None
+
+    notes = [f"Wrote {len(table):,} rows of {what}{'' if to_screen else f' to {output}'}."]
+    if what == "consensus":
+        notes += [f"Left out: {count:,} ratings {reason}." for reason, count in left_out(study).items()]
+        if ties := int((table["basis"] == "tie").sum()):
+            notes.append(f"Ties without a value: {ties:,}. Rule on them on the Disagreements page.")
+    say("\n".join(notes), err=True)
+    if as_json and not to_screen:
+        print_json({"study": study.name, "export": what, "file": str(output), "rows": len(table)})
+
+
+COMMANDS = [export]

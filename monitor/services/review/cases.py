@@ -1,0 +1,75 @@
+"""One item as the meeting sees it."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.services.access import Study
+from monitor.services.loading import snapshot
+from monitor.services.review.disputes import latest_values
+from monitor.services.review.rulings import Ruling, find_item, read_history
+from monitor.services.review.values import Speller, stored_text
+
+
+@dataclass(frozen=True)
+class Answer:
+    rater: str
+    role: str
+    value: str
+    revised_to: str | None
+    when: str
+
+
+@dataclass(frozen=True)
+class Case:
+    item: str
+    item_id: int
+    text: str
+    link: str
+    details: dict[str, str]  # its cluster and groups
+    answers: list[Answer]  # each rater's first in production
+    categories: list[str]  # that any of them gave
+    reference: str | None
+    recode: str | None
+    history: list[Ruling]  # oldest first
+    speller: Speller
+
+    @property
+    def ruling(self) -> Ruling | None:
+        return self.history[-1] if self.history and self.history[-1].value else None
+
+
+def case_of(study: Study, variable: str, item: str) -> Case:
+    current = snapshot(study)
+    ledger, timeline, final = current.ledger, current.timeline(variable), latest_values(current, variable)
+    with study.reading() as connection:
+        row = find_item(connection, study, item)
+        history = read_history(connection, timeline.variable.id, row.id)
+    scale, speller = timeline.scale, Speller(timeline.variable, timeline.scale.categories)
+    place = next(iter(np.flatnonzero(ledger.item_ids == row.id).tolist()), -1)
+    rows = np.flatnonzero(timeline.production & (timeline.item == place))
+    answers = []
+    for at in rows:
+        rater, first, latest = (
+            ledger.raters[timeline.rater[at]],
+            scale.spell(timeline.value[at]),
+            final.scale.spell(final.value[at]),
+        )
+        when = timeline.when(timeline.moment[at]) if ledger.axis != "order" else ""
+        answers.append(Answer(rater.name, rater.role, first, None if latest == first else latest, when))
+    given = {label for value in timeline.value[rows] for label in speller.labels(stored_text(scale, value))}
+    reference = timeline.references[place] if place >= 0 else np.nan
+    return Case(
+        item=row.key,
+        item_id=row.id,
+        text=row.text or "",
+        link=row.link or "",
+        details=({"cluster": row.cluster} if row.cluster else {}) | json.loads(row.groups or "{}"),
+        answers=answers,
+        categories=[category for category in scale.categories if category in given],
+        reference=None if np.isnan(reference) else scale.spell(reference),
+        recode=final.scale.spell(final.recodes[place]) if place in final.recodes else None,
+        history=history,
+        speller=speller,
+    )

@@ -1,0 +1,90 @@
+"""The items on which a variable's raters disagree, ranked by what is worth a meeting's time."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from monitor.services.grouping import first_seen
+from monitor.services.loading import Snapshot
+from monitor.services.review.votes import Votes, count_votes
+from monitor.services.timeline import Timeline
+from monitor.stats.ratings import Floats, Ints, Mask, Scale
+from monitor.store.columns import Kind
+
+STATUSES = ("open", "ruled", "recoded", "revised")
+OPEN, RULED, RECODED, REVISED = range(len(STATUSES))
+
+
+@dataclass(frozen=True)
+class Disputes:
+    """An element for each such item, in the order of the queue. They come from the ratings that agreement counts."""
+
+    item: Ints
+    moment: Ints  # of its latest rating
+    status: Ints  # rulings aside
+    pair: Ints  # a position in `pairs`
+    pairs: list[tuple[str, ...]]  # the categories confused; one alone is a label that some gave and some did not
+
+
+_kept: WeakKeyDictionary[Timeline, Disputes] = WeakKeyDictionary()
+
+
+def disputes_of(current: Snapshot, variable: str) -> Disputes:
+    timeline = current.timeline(variable)
+    if timeline not in _kept:
+        _kept[timeline] = _find(timeline, latest_values(current, variable))
+    return _kept[timeline]
+
+
+def latest_values(current: Snapshot, variable: str) -> Timeline:
+    """The final data set's timeline. It is built only if a revision or a recode could make it differ."""
+    timeline, rows = current.timeline(variable), current.ledger.rows
+    stored = np.count_nonzero((rows.variable_id == timeline.variable.id) & (rows.kind != Kind.CONFLICT))
+    return timeline if stored == len(timeline.row) else current.timeline(variable, final=True)
+
+
+def _find(timeline: Timeline, final: Timeline) -> Disputes:
+    scale, votes = timeline.scale, count_votes(timeline)
+    item = np.flatnonzero(votes.disagree)
+    latest = np.full(len(votes.count), np.iinfo(np.int64).min)
+    np.maximum.at(latest, timeline.item[timeline.counted], timeline.moment[timeline.counted])
+
+    status = np.full(len(votes.count), OPEN)
+    if final is not timeline:
+        status[~count_votes(final).disagree] = REVISED
+        status[list(final.recodes)] = RECODED
+
+    pair, pairs = _pairs(scale, votes.top[item], votes.second[item])
+    gap = (votes.high - votes.low)[item] if scale.is_measurement or scale.level == "ordinal" else np.ones(len(item))
+    pair_weight = np.bincount(pair, gap, len(pairs))
+    dissent = 1 - votes.top_count[item] / votes.count[item]
+    within = (-gap,) if scale.is_measurement else (-gap, -dissent, ~_is_tie(timeline, votes)[item])
+    order = np.lexsort((-latest[item], *within, pair, -pair_weight[pair]))
+    in_order, used = first_seen(pair[order])
+    return Disputes(item[order], latest[item[order]], status[item[order]], in_order, [pairs[at] for at in used])
+
+
+def _is_tie(timeline: Timeline, votes: Votes) -> Mask:
+    tie: Mask = votes.top_count == votes.second_count
+    tie[timeline.item[timeline.counted & (timeline.rater == timeline.ledger.master)]] = False
+    return tie
+
+
+def _pairs(scale: Scale, top: Floats, second: Floats) -> tuple[Ints, list[tuple[str, ...]]]:
+    if scale.is_measurement:
+        return np.zeros(len(top), np.int64), [()]
+    width = max(len(scale.categories), len(scale.label_sets))
+    code, keys = first_seen((np.minimum(top, second) * width + np.maximum(top, second)).astype(np.int64))
+    pairs: dict[tuple[int, ...], int] = {}
+    confused = (_confused(scale, *divmod(key, width)) for key in keys.tolist())
+    merged = np.array([pairs.setdefault(pair, len(pairs)) for pair in confused], dtype=np.int64)
+    return merged[code], [tuple(scale.categories[at] for at in pair) for pair in pairs]
+
+
+def _confused(scale: Scale, one: int, other: int) -> tuple[int, ...]:
+    """Of two sets of labels: the first label that each has and the other lacks."""
+    if scale.level != "multilabel":
+        return one, other
+    ours, theirs = set(scale.label_sets[one]), set(scale.label_sets[other])
+    return tuple(sorted(min(only) for only in (ours - theirs, theirs - ours) if only))
