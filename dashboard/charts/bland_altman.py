@@ -26,16 +26,17 @@ def bland_altman_chart(first: Floats, second: Floats, names: Sequence[str], titl
         dots = dots.sample(MOST_POINTS, random_state=0)
         subtitle = f"A random {dots['count'].sum():,} of {len(items):,} items are drawn."
     size = alt.Size("count:Q", title="Items", scale=alt.Scale(range=[50, 500]), legend=alt.Legend(tickMinStep=1))
+    ticks = alt.Axis(tickCount=7, grid=False)
     points = (
         alt.Chart(dots)
-        .mark_circle(color=BLUE, opacity=0.7 if len(dots) < 300 else 0.35)
+        .mark_circle(color=BLUE, opacity=0.9 if len(dots) < 300 else 0.35)
         .encode(
-            alt.X("mean:Q", title="Mean of the two measurements", scale=alt.Scale(zero=False, padding=16)),
+            alt.X("mean:Q", title="Mean of the two measurements", scale=alt.Scale(zero=False, padding=16), axis=ticks),
             alt.Y(
                 "difference:Q",
                 title=f"{names[0]} − {names[1]}",
                 scale=alt.Scale(padding=20),
-                axis=alt.Axis(tickCount=6),
+                axis=ticks,
             ),
             size=size if dots["count"].max() > 1 else alt.value(50),
             tooltip=[alt.Tooltip("mean:Q"), alt.Tooltip("difference:Q"), alt.Tooltip("count:Q", title="items")],

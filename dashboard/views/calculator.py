@@ -29,7 +29,7 @@ EXAMPLE_MEASUREMENTS = "R1, R2\n41, 43\n55, 54\n38, 42\n62, 65\n47, 46\n71, 76\n
 
 
 def show(visit: Visit) -> None:
-    heading("Calculator", "Type a table over the example, or paste one from a spreadsheet. Nothing is stored.")
+    heading("Calculator", "Type or paste a table over the example, then press Ctrl+Enter. Nothing is stored.")
     with st.container(horizontal=True, gap="large"):
         kind = switch("Data", list(KINDS), "data", spell=KINDS.__getitem__)
         same_rater = switch("Rated by", list(WHO), "by", spell=WHO.__getitem__) == "one"

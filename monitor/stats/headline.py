@@ -8,6 +8,8 @@ from monitor.stats.design import Design
 from monitor.stats.statistic import Statistic, Statistics
 from monitor.stats.wording import LABELS, counted, decimals, spell
 
+NUMBER_WORDS = dict(enumerate(("Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten"), 2))
+
 
 @dataclass(frozen=True)
 class Convention:
@@ -114,6 +116,7 @@ def sentence(design: Design, headline: Headline, statistics: Statistics) -> str:
     figure, raters = headline.statistic, len(design.raters)
     if not figure.n:
         return f"Agreement could not be measured. {figure.reason}"
+    team = f"{NUMBER_WORDS.get(raters) or f'A total of {raters:,}'} raters"
     items = counted(figure.n, "item")
     if design.clusters is not None and figure.n == design.items:
         items += f" in {counted(design.clusters, 'cluster')}"
@@ -122,11 +125,9 @@ def sentence(design: Design, headline: Headline, statistics: Statistics) -> str:
     elif design.master is not None:
         opening = f"Coders were compared with a master coder on {items}"
     elif design.is_complete:
-        opening = f"{'Two' if raters == 2 else f'{raters:,}'} raters each rated {items}"
+        opening = f"{team} each rated {items}"
     else:
-        opening = (
-            f"{raters:,} raters rated {items}, with {design.ratings / design.items:.1f} ratings an item on average"
-        )
+        opening = f"{team} rated {items}, with {design.ratings / design.items:.1f} ratings an item on average"
     observed = statistics["percent_agreement"].value
     exact = "exact" if design.scale.level != "nominal" else "observed"
     name = headline.label.removesuffix(", against the master coder")
