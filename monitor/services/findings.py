@@ -60,6 +60,11 @@ class Finding:
     def recovered_at(self) -> datetime | None:
         return self._time(self.recovered_moment)
 
+    @property
+    def raters(self) -> list[str]:
+        """Whom it is about: nobody for the team, one rater, or a pair."""
+        return [name for name in (self.rater, self.partner) if name] if self.rater else []
+
     def overlaps(self, onset: int, recovered: int | None) -> bool:
         ends_after = self.recovered_moment is None or onset <= self.recovered_moment
         return ends_after and (recovered is None or self.onset_moment <= recovered)
