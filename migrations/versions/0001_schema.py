@@ -134,6 +134,8 @@ def upgrade() -> None:
         sa.Column("stored", sa.Integer(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("before", sa.JSON(), nullable=True),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("declared", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("undone_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_imports_study_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_imports"),

@@ -34,7 +34,7 @@ def reconcile(connection: Connection, study: Study, causes: Sequence[Cause], *, 
         }
         content = {"message": whole.message, "findings": [asdict(finding) for finding in cause.findings]}
         candidates = unmatched.get(tuple(identity.values()), [])
-        alert = next((row for row in candidates if _same_period(cause_of(row), cause)), None)
+        alert = next((row for row in candidates if same_period(cause_of(row), cause)), None)
         if alert is None:
             alert_id = records.add(
                 connection, alerts, study_id=study.id, state="open", raised_at=now(), **identity, **content
@@ -51,7 +51,7 @@ def reconcile(connection: Connection, study: Study, causes: Sequence[Cause], *, 
         change_state(connection, row.id, "withdrawn", "The ratings or settings changed, and no longer show this.")
 
 
-def _same_period(old: Cause, new: Cause) -> bool:
+def same_period(old: Cause, new: Cause) -> bool:
     return old.whole.axis != new.whole.axis or new.whole.overlaps(old.whole.onset_moment, old.whole.recovered_moment)
 
 

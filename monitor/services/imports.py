@@ -9,9 +9,8 @@ import pyarrow as pa
 from sqlalchemy import Connection
 
 from monitor.errors import NotFoundError, UserError
-from monitor.readers.codebook import Entry
 from monitor.services.access import Study, now
-from monitor.services.codebook import declare, read_variables
+from monitor.services.codebook import declare, read_variables, saved_entry
 from monitor.services.grouping import first_alike
 from monitor.services.ingest import KEY, ImportSummary, add_ratings, begin_import, end_import
 from monitor.stats.ratings import Ints
@@ -91,9 +90,5 @@ def _restore_codebook(connection: Connection, study: Study, entries: list[Any]) 
     current = {variable.id: variable for variable in read_variables(connection, study)}
     for variable_id, before, after in entries:
         variable = current.get(variable_id)
-        if variable and variable.entry == _entry(after):
-            declare(connection, study, variable, _entry(before))
-
-
-def _entry(saved: dict[str, Any]) -> Entry:
-    return Entry(**saved | {"categories": tuple(saved["categories"])})
+        if variable and variable.entry == saved_entry(after):
+            declare(connection, study, variable, saved_entry(before))

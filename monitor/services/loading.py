@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 from sqlalchemy import Connection
 
 from monitor.services.access import Study
-from monitor.services.codebook import read_variables
+from monitor.services.declared import read_declared
 from monitor.services.grouping import first_seen, number_clusters, positions_in
-from monitor.services.ledger import Ledger, Rater, Round, Rows
-from monitor.services.studies import Settings, study_row
+from monitor.services.ledger import Ledger, Rows
+from monitor.services.studies import study_row
 from monitor.services.timeline import Timeline, build_timeline
 from monitor.stats.ratings import Ints
-from monitor.store import items, ratings, records
-from monitor.store.schema.studies import raters, rounds
+from monitor.store import items, ratings
 
 STUDIES_KEPT = 3
 
@@ -44,7 +43,7 @@ _kept_lock = Lock()
 
 
 def snapshot(study: Study, *, as_of_import: int | None = None) -> Snapshot:
-    """The study now, refreshed or not; or with the ratings and references it had after an earlier import."""
+    """The study now, refreshed or not; or as it was from an earlier import until the next."""
     with study.reading() as connection:
         row = study_row(connection, study)
         key = (study.database.url, study.id, row.created_at, as_of_import)
@@ -69,13 +68,13 @@ def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_im
     values = stored["value"].combine_chunks()
     item, item_ids = first_seen(column["item_id"])
 
-    everyone = records.find(connection, raters, study_id=study.id)
-    team = tuple(Rater(r.id, r.name, r.role, r.training_until) for r in everyone if r.merged_into is None)
+    declared = read_declared(connection, study, as_of_import)
+    team = tuple(rater for rater in declared.raters if declared.merged_into[rater.id] is None)
     code = {rater.id: position for position, rater in enumerate(team)}
-    merged = np.array([code[rater.merged_into or rater.id] for rater in everyone], dtype=np.int64)
-    rater = merged[positions_in(column["rater_id"], np.array([rater.id for rater in everyone], dtype=np.int64))]
+    merged = np.array([code[into or rater_id] for rater_id, into in declared.merged_into.items()], dtype=np.int64)
+    rater = merged[positions_in(column["rater_id"], np.fromiter(declared.merged_into, np.int64))]
 
-    known = {row.id: Round(row.id, row.name, row.set_id) for row in records.find(connection, rounds, study_id=study.id)}
+    known = {round_.id: round_ for round_ in declared.rounds}
     round_ids = [round_id for round_id in pc.unique(stored["round_id"]).to_pylist() if round_id in known]
     round_ = positions_in(column["round_id"], np.array(round_ids, dtype=np.int64))
 
@@ -92,7 +91,7 @@ def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_im
             import_id=column["import_id"],
         ),
         spellings=values.dictionary,
-        variables=tuple(variable for variable in read_variables(connection, study) if variable.id in rated),
+        variables=tuple(variable for variable in declared.variables if variable.id in rated),
         raters=team,
         rounds=tuple(known[round_id] for round_id in round_ids),
         item_ids=item_ids,
@@ -101,7 +100,7 @@ def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_im
             variable_id: _by_item(values_by_id, item_ids)
             for variable_id, values_by_id in items.references(connection, study.id, as_of_import).items()
         },
-        count_models=Settings(**study_row(connection, study).settings).count_models,
+        count_models=declared.settings.count_models,
     )
 
 

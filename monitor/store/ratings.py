@@ -86,6 +86,14 @@ def last_import_id(connection: sa.Connection, study_id: int) -> int:
     return connection.scalar(sa.select(sa.func.max(imports.c.id)).filter_by(study_id=study_id)) or 0
 
 
+def declared_after(connection: sa.Connection, study_id: int, import_id: int) -> dict[str, Any] | None:
+    """What the next import found declared; None where there is no next."""
+    own = imports.c.study_id == study_id
+    following = sa.select(sa.func.min(imports.c.id)).where(own, imports.c.id > import_id).scalar_subquery()
+    query = sa.select(imports.c.declared).where(own, imports.c.id <= following.correlate(None))
+    return connection.scalar(query.where(imports.c.declared.is_not(None)).order_by(imports.c.id.desc()).limit(1))
+
+
 def _pages(connection: sa.Connection, study_id: int, after_import: int) -> Iterator[sa.ColumnElement[bool]]:
     """Conditions that select the later imports' rows in order, about a block at a time."""
     query = sa.select(imports.c.id, imports.c.stored).filter_by(study_id=study_id, undone_at=None)

@@ -173,7 +173,7 @@ def test_a_codebook_that_stored_ratings_contradict_is_refused(study):
 
 def test_a_typo_cannot_turn_measurements_into_categories(study):
     import_csv(study, "item,rater,value\n1,A,1.5\n1,B,1.75\n")
-    with pytest.raises(UserError, match="2.5x"):
+    with pytest.raises(UserError, match=r"2\.5x"):
         import_csv(study, "item,rater,value\n2,A,2.5x\n")
 
 

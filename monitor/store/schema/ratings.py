@@ -15,6 +15,8 @@ imports = sa.Table(
     required("stored", sa.Integer),  # its rows in `ratings`
     required("summary", sa.JSON),
     sa.Column("before", sa.JSON),  # what it changed besides ratings and items, so that it can be undone
+    required("epoch", sa.Integer),  # the study's, just before it
+    sa.Column("declared", sa.JSON(none_as_null=True)),  # the codebook, roles and settings then; null if as before
     sa.Column("undone_at", UtcTime),
     sqlite_autoincrement=True,
 )
