@@ -6,12 +6,12 @@ from typing import Any
 import streamlit as st
 
 from monitor.services.access import Study
-from monitor.services.loading import snapshot
+from monitor.services.insight.measures import Measure, measures, rated_variables
 
 from .text import plain
 from .widgets import no_ratings
 
-WIDTH = 240
+WIDTH = 220
 
 
 def choice(label: str, options: Sequence[str], param: str, *, spell: Callable[[str], str] = str) -> str:
@@ -50,11 +50,16 @@ def paged(total: int, size: int, param: str = "page") -> slice:
 
 def variable_picker(study: Study) -> str:
     """The name of a variable with ratings. In a study that has none, it says so and ends the page."""
-    names = [variable.name for variable in snapshot(study).ledger.variables]
+    names = rated_variables(study)
     if not names:
         no_ratings()
         st.stop()
     return choice("Variable", names, "variable")
+
+
+def measure_picker(study: Study, variable: str) -> Measure:
+    suitable = {measure.key: measure for measure in measures(study, variable)}
+    return suitable[choice("Statistic", list(suitable), "statistic", spell=lambda key: suitable[key].label)]
 
 
 def _key(param: str) -> str:

@@ -13,6 +13,7 @@ from monitor.store.database import Database
 from . import identity
 from .charts.theme import BLUE, CATEGORIES, GREY, ORANGE
 from .freshness import freshness_line
+from .intake.source_warning import source_warning
 from .navigation import menu, route
 from .page_list import Page, Visit
 from .welcome import welcome
@@ -77,6 +78,7 @@ def _surround(database: Database) -> None:
     with st.container():
         if visit.study and page.needs_study:
             freshness_line(visit.study, redraw=page.live)
+            source_warning(visit.study)
     show_outcome()
     run_page()
 

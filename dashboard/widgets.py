@@ -58,7 +58,7 @@ def chart(built: "alt.TopLevelMixin", **options: Any) -> Any:
 def downloads(name: str, make: Callable[[], pd.DataFrame], *, label: str = "Download") -> None:
     """Excel and CSV buttons. `make` runs only on a click, outside the page, so it cannot call Streamlit."""
     stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:100]
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width="content"):
         for kind, ending, mime, content in (
             ("Excel", "xlsx", XLSX, lambda: to_xlsx({stem[:31]: make()})),
             ("CSV", "csv", "text/csv", lambda: to_csv(make())),

@@ -3,6 +3,8 @@
 Axes and legends take their colour from the page, so a chart need not know which theme is in use.
 """
 
+from typing import Any
+
 BLUE = "#2f7fc1"  # the figure that a chart is about; good
 ORANGE = "#d9661f"  # alerts; below target
 GREEN = "#12996f"  # events; recovery
@@ -15,3 +17,12 @@ CATEGORIES = (BLUE, "#e69f00", GREEN, "#cc79a7", "#56b4e9", ORANGE, "#8a6fd1", "
 INK = "#16202b"
 POOR_TO_GOOD = ("#ec9455", "#f3f0ea", "#6aaee0")
 FEW_TO_MANY = ("#eef4fa", "#6aaee0")
+
+
+def agreement_colours(title: str, target: float | None) -> dict[str, Any]:
+    """The colour channel of a `value`: orange below the target, pale at it, blue above. A percentage has no target."""
+    middle = target or 0.75
+    scale = {"domain": [middle - 0.25, middle, 1], "range": list(POOR_TO_GOOD), "clamp": True, "interpolate": "rgb"}
+    legend = {"title": title, "orient": "bottom", "titleOrient": "left", "gradientThickness": 10}
+    ticks = {"values": scale["domain"], "format": ".2f" if target else ".0%"}
+    return {"field": "value", "type": "quantitative", "scale": scale, "legend": legend | ticks}

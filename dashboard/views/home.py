@@ -1,8 +1,89 @@
-"""Every study at a glance."""
+"""Every study's last week, and what to do next."""
 
+from collections.abc import Iterator
+
+import streamlit as st
+
+from monitor.services.access import Role, Study
+from monitor.services.alerts import Alert, list_alerts
+from monitor.services.insight.week import Week, last_week, recodes_left
+from monitor.services.status import freshness
+from monitor.services.studies import list_studies
+
+from ..filters import paged
+from ..navigation import link
 from ..page_list import Visit
+from ..panels.estimates import spelled
+from ..text import count, plain
 from ..widgets import heading
+
+STUDIES_A_PAGE, LINES_A_KIND = 6, 3
 
 
 def show(visit: Visit) -> None:
-    heading("Home")
+    heading("Home", "What changed in the last seven days, and what to do next. Studies with open alerts come first.")
+    studies = [(study, _open_alerts(study)) for study in list_studies(visit.database, visit.actor)]
+    studies.sort(key=lambda each: not each[1])
+    for study, alerts in studies[paged(len(studies), STUDIES_A_PAGE)]:
+        with st.container(border=True):
+            if study.allows(Role.VIEWER):
+                _for_a_lead(study, alerts)
+            else:
+                _for_a_rater(study)
+
+
+def _open_alerts(study: Study) -> list[Alert]:
+    alerts = list_alerts(study) if study.allows(Role.VIEWER) else []
+    return [alert for alert in alerts if alert.state == "open" and not alert.is_note]
+
+
+def _for_a_lead(study: Study, alerts: list[Alert]) -> None:
+    week, state = last_week(study), freshness(study)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(plain(study.name), anchor=False, width="content")
+        if alerts:
+            st.badge(count(len(alerts), "open alert"), color="orange")
+        elif week.has_figures:
+            st.badge("No open alerts", color="blue")
+        if state.error or state.pending:
+            st.badge("The last refresh failed" if state.error else "Waiting for a refresh", color="gray")
+        st.space("stretch")
+        link("overview", "Overview", study=study.name)
+    changed, to_do = st.columns(2, gap="large")
+    with changed, st.container(gap="xsmall"):
+        st.caption("Last seven days")
+        st.markdown("\n".join(f"- {plain(line)}" for line in _changes(week)))
+    with to_do, st.container(gap=None):
+        st.caption("To do next")
+        _next_steps(study, alerts, week)
+
+
+def _changes(week: Week) -> Iterator[str]:
+    yield f"{count(week.ratings, 'rating')} came in." if week.ratings else "No ratings came in."
+    if week.raised or week.resolved:
+        yield f"{count(len(week.raised), 'alert')} raised, {len(week.resolved) or 'none'} resolved."
+    for move in week.moves[:LINES_A_KIND]:
+        then, now = spelled(move.then, move.measure), spelled(move.now, move.measure)
+        yield f"{move.variable}: {move.measure.key} {now} on the last {move.now.items:,} items; it was {then}."
+
+
+def _next_steps(study: Study, alerts: list[Alert], week: Week) -> None:
+    name = study.name
+    for alert in alerts[:LINES_A_KIND]:
+        label = f"{alert.title}, since {alert.cause.whole.since}"
+        link("alert", label, icon="notifications_active", study=name, alert=alert.id)
+    if others := alerts[LINES_A_KIND:]:
+        link("alerts", f"See {count(len(others), 'more alert')}", icon="notifications", study=name)
+    for alert, left in recodes_left(study)[:LINES_A_KIND]:
+        label = f"Recode {count(left, 'rating')} of {alert.cause.whole.rater or 'the team'}"
+        link("alert", label, icon="edit_note", study=name, alert=alert.id, show="recode")
+    if week.has_figures:
+        link("disagreements", "Go through the disagreements", icon="forum", study=name)
+        link("planner", "Plan next week's double-coding", icon="event_note", study=name)
+    if not week.ratings and study.allows(Role.LEAD):
+        link("import", "Import ratings", icon="upload", study=name)
+
+
+def _for_a_rater(study: Study) -> None:
+    st.subheader(plain(study.name), anchor=False)
+    link("my-results", "See your results", icon="person", study=study.name)

@@ -1,11 +1,14 @@
 """Reading the stored series and their windows."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from monitor.store.records import Row
+from monitor.store.schema.alerts import alert_changes, alerts
 from monitor.store.schema.derived import series, summaries, window_points
+from monitor.store.schema.ratings import imports
 
 
 def headline_statistic(connection: sa.Connection, variable_id: int) -> str | None:
@@ -29,6 +32,19 @@ def windows(connection: sa.Connection, series_id: int, numbers: Collection[int])
     return connection.execute(query.order_by(window_points.c.number)).all()
 
 
-def last_window_before(connection: sa.Connection, series_id: int, moment: int) -> Row | None:
-    query = window_points.select().filter_by(series_id=series_id).where(window_points.c.last_moment <= moment)
-    return connection.execute(query.order_by(window_points.c.number.desc()).limit(1)).first()
+def ratings_imported_since(connection: sa.Connection, study_id: int, since: datetime) -> int:
+    total = sa.select(sa.func.sum(imports.c.stored)).where(imports.c.study_id == study_id)
+    return int(connection.scalar(total.where(imports.c.undone_at.is_(None), imports.c.imported_at >= since)) or 0)
+
+
+def alerts_resolved_since(connection: sa.Connection, study_id: int, since: datetime) -> set[int]:
+    resolved = sa.select(alerts.c.id).join(alert_changes).where(alerts.c.study_id == study_id)
+    recently = (alerts.c.state == "resolved", alert_changes.c.state == "resolved", alert_changes.c.changed_at >= since)
+    return set(connection.scalars(resolved.where(*recently)))
+
+
+def team_window(connection: sa.Connection, variable_id: int, until: int) -> Row | None:
+    """The team's last window that had ended by that moment."""
+    query = sa.select(window_points).join(series).where(series.c.variable_id == variable_id, series.c.scope == "team")
+    query = query.where(window_points.c.last_moment <= until).order_by(window_points.c.number.desc())
+    return connection.execute(query.limit(1)).first()

@@ -63,9 +63,8 @@ class Comparison:
             return None
         cluster = self.timeline.ratings(self.position).cluster
         (found,) = compare(SideBySide.of(np.zeros_like(self.position), self.own, self.other, cluster, scale), scale)
-        return Estimate.of_statistic(
-            found["bland_altman_bias" if scale.is_measurement else "mean_difference"].to_dict()
-        )
+        offset = found["bland_altman_bias" if scale.is_measurement else "mean_difference"]
+        return Estimate(offset.value, offset.ci_low, offset.ci_high, offset.n)
 
     def confusion(self, among: "Comparison | None" = None) -> Confusion:
         """Of categories. On a long scale, the values commonest in `among` stand alone, and the others are pooled."""

@@ -7,6 +7,7 @@ from typing import Literal
 from monitor.services.access import Study
 from monitor.services.alerts import list_alerts
 from monitor.services.events import Event, list_events
+from monitor.services.findings import Finding
 from monitor.services.insight.comparison import END, agreement_during
 from monitor.services.insight.measures import Estimate, Measure
 from monitor.services.insight.trends import rater_code
@@ -45,6 +46,13 @@ class Effect:
         if change.low is None or change.high is None or min(self.before.items, self.after.items) < FEWEST_ITEMS:
             return "too_few"
         return "better" if change.low > 0 else "worse" if change.high < 0 else "unclear"
+
+
+def events_since(study: Study, finding: Finding) -> list[Event]:
+    """Those after its onset that concern its raters or the whole team."""
+    timeline = snapshot(study).timeline(finding.variable)
+    theirs = (event for event in list_events(study) if event.rater in (None, *finding.raters))
+    return [event for event in theirs if event.moment(timeline) >= finding.onset_moment]
 
 
 def effect(study: Study, variable: str, measure: Measure, event: Event, rater: str | None = None) -> Effect:

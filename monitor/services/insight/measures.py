@@ -1,7 +1,7 @@
 """The three statistics that are followed over time, and one figure of any of them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from monitor.services.access import Role, Study
 from monitor.services.loading import snapshot
@@ -20,8 +20,14 @@ class Estimate:
     items: int = 0
 
     @classmethod
-    def of_statistic(cls, statistic: dict[str, Any]) -> Self:
-        return cls(statistic["value"], statistic.get("ci_low"), statistic.get("ci_high"), statistic["n"])
+    def of_headline(cls, headline: dict[str, Any]) -> Self:
+        return cls(headline["value"], headline["ci_low"], headline["ci_high"], headline["n"])
+
+    def against(self, target: float) -> Literal["above", "below", "unclear"]:
+        """Above or below only if the whole interval is."""
+        if self.low is None or self.high is None:
+            return "unclear"
+        return "above" if self.low >= target else "below" if self.high < target else "unclear"
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,12 @@ def measures(study: Study, variable: str) -> list[Measure]:
     """Those that suit the variable. The first is of the same family as its headline statistic."""
     timeline = snapshot(study.unrestricted()).timeline(variable)
     with study.reading(Role.RATER) as connection:
-        first = family_of(trends.headline_statistic(connection, timeline.variable.id) or "")
+        first = headline_family(trends.headline_statistic(connection, timeline.variable.id))
     return sorted(_suitable(timeline), key=lambda measure: measure.key != first)
 
 
-def family_of(headline_statistic: str) -> str:
-    return "kappa" if "kappa" in headline_statistic else "alpha"
+def headline_family(statistic: str | None) -> str:
+    return "kappa" if statistic and "kappa" in statistic else "alpha"
 
 
 def _suitable(timeline: Timeline) -> list[Measure]:

@@ -10,6 +10,7 @@ from monitor.readers.coding import natural_order
 from monitor.services.access import Role, Study
 from monitor.services.alerts import ACTIVE, Alert, list_alerts
 from monitor.services.events import Event, list_events
+from monitor.services.findings import TITLES
 from monitor.services.insight.comparison import with_earlier, with_others
 from monitor.services.insight.measures import Estimate, Measure
 from monitor.services.insight.prevalence import category_counts, commonest
@@ -31,6 +32,10 @@ class Standing:
     overall: Estimate
     latest: Estimate
     alerts: list[Alert]  # those still active, in any variable
+
+    @property
+    def alert_titles(self) -> str:
+        return "; ".join(dict.fromkeys(TITLES[alert.cause.whole.kind] for alert in self.alerts))
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def standings(study: Study, variable: str, measure: Measure) -> list[Standing]:
         series = {row.rater_id: row for row in trends.find_series(connection, timeline.variable.id, "rater")}
     alerts: dict[str | None, list[Alert]] = {}
     for alert in list_alerts(study):
-        for name in _named_in(alert) if alert.state in ACTIVE else ():
+        for name in alert.cause.whole.raters if alert.state in ACTIVE else ():
             alerts.setdefault(name, []).append(alert)
     ratings = np.bincount(timeline.rater[timeline.production], minlength=len(timeline.ledger.raters)).tolist()
     found = []
@@ -96,7 +101,7 @@ def profile(study: Study, variable: str, name: str, measure: Measure) -> Profile
         severity=compared.severity(),
         category_use=_category_use(timeline, compared.own, compared.other),
         with_themselves=with_earlier(timeline, code).agreement(measure),
-        alerts=[alert for alert in list_alerts(whole) if rater.name in _named_in(alert)],
+        alerts=[alert for alert in list_alerts(whole) if rater.name in alert.cause.whole.raters],
         events=[event for event in list_events(whole) if event.rater in (None, rater.name)],
     )
     return _for_the_rater(found) if is_own_view else found
@@ -119,11 +124,6 @@ def _for_the_rater(found: Profile) -> Profile:
         alerts=alerts,
         events=[replace(event, note="") for event in found.events],
     )
-
-
-def _named_in(alert: Alert) -> list[str]:
-    whole = alert.cause.whole
-    return [name for name in (whole.rater, whole.partner) if name] if whole.rater else []
 
 
 def _category_use(timeline: Timeline, own: Floats, others: Floats) -> pd.DataFrame:

@@ -58,16 +58,14 @@ def trend(
     lines = tuple(
         _line(study, timeline, measure, who, group, MOST_POINTS) for who in ([raters, ()] if raters else [()])
     )
-    return Trend(measure, span_of(study, timeline, raters), _target(study, measure), lines)
+    return Trend(measure, span_of(study, timeline, raters), target_for(study, measure), lines)
 
 
-def side_by_side(
-    study: Study, variable: str, measure: Measure, raters: Sequence[str], group: str | None = None
-) -> Trend:
+def side_by_side(study: Study, variable: str, measure: Measure, raters: Sequence[str]) -> Trend:
     """A line for each of these raters who has a window."""
     timeline = snapshot(study).timeline(variable)
-    lines = (_line(study, timeline, measure, [rater], group, MOST_POINTS_SIDE_BY_SIDE) for rater in raters)
-    return Trend(measure, span_of(study, timeline), _target(study, measure), tuple(x for x in lines if x.windows))
+    lines = (_line(study, timeline, measure, [rater], None, MOST_POINTS_SIDE_BY_SIDE) for rater in raters)
+    return Trend(measure, span_of(study, timeline), target_for(study, measure), tuple(x for x in lines if x.windows))
 
 
 def rater_code(ledger: Ledger, name: str) -> int:
@@ -77,7 +75,7 @@ def rater_code(ledger: Ledger, name: str) -> int:
     raise NotFoundError(f"There is no rater {name!r} in this study.")
 
 
-def _target(study: Study, measure: Measure) -> float | None:
+def target_for(study: Study, measure: Measure) -> float | None:
     return None if measure.is_percent else settings(study).target
 
 

@@ -1,0 +1,63 @@
+"""How often each category is given: over time, and by one rater beside the others."""
+
+import altair as alt
+import pandas as pd
+
+from monitor.services.insight.axis import Span
+from monitor.services.insight.prevalence import Prevalence
+
+from .over_time import GUTTER, layer, place, when_tooltip, x_axis
+from .theme import BAND_OPACITY, BLUE, CATEGORIES, GREY
+
+HEIGHT = 230
+SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left", "triangle-right")
+
+
+def prevalence_chart(found: Prevalence, span: Span) -> alt.LayerChart:
+    rows, x = found.rows.assign(x=place(span, found.rows["moment"])).drop(columns="moment"), x_axis(span)
+    axis = {"minExtent": GUTTER - 20, "maxExtent": GUTTER - 20, "tickCount": 4}
+    tooltip = [when_tooltip(span, "x", "Around"), {"field": "ratings", "title": "Ratings", "format": ",d"}]
+    if not found.categories:
+        y = {"type": "quantitative", "scale": {"zero": False}, "axis": axis | {"title": "Median and middle half"}}
+        band = {"type": "area", "color": GREY, "opacity": BAND_OPACITY}
+        line = {"type": "line", "color": GREY, "point": {"color": GREY}}
+        tooltip.append({"field": "median", "title": "Median", "format": ",.4~r"})
+        layers = [
+            layer(rows, band, x=x, y=y | {"field": "low"}, y2={"field": "high"}),
+            layer(rows, line, x=x, y=y | {"field": "median"}, tooltip=tooltip),
+        ]
+        return alt.LayerChart(layer=layers, height=HEIGHT)
+    y = {"field": "share", "type": "quantitative", "axis": axis | {"title": "Share of ratings", "format": ".0%"}}
+    category = {"field": "category", "type": "nominal", "legend": {"title": None, "orient": "bottom"}}
+    colour, shape = (category | {"scale": {"domain": found.categories, "range": list(r)}} for r in (CATEGORIES, SHAPES))
+    tooltip += [{"field": "category", "title": "Category"}, {"field": "share", "title": "Share", "format": ".0%"}]
+    dots = {"type": "point", "filled": True, "size": 36, "opacity": 1}
+    layers = [
+        layer(rows, {"type": "line", "strokeWidth": 1.6}, x=x, y=y, color=colour | {"legend": None}),
+        layer(rows, dots, x=x, y=y, color=colour, shape=shape, tooltip=tooltip),
+    ]
+    return alt.LayerChart(layer=layers, height=HEIGHT, resolve={"scale": {"color": "independent"}})
+
+
+def category_use_chart(use: pd.DataFrame, rater: str, yardstick: str) -> alt.LayerChart:
+    """`use` has `category`, `own` and `others`."""
+    rows = use.melt("category", var_name="side", value_name="share")
+    rows["who"] = rows["side"].map({"own": rater, "others": yardstick})
+    who = {"field": "who", "type": "nominal", "sort": [rater, yardstick]}
+    shared = {
+        "x": {
+            "field": "share",
+            "type": "quantitative",
+            "axis": None,
+            "scale": {"domainMax": rows["share"].max() * 1.1},
+        },
+        "y": {"field": "category", "type": "nominal", "sort": list(use["category"]), "title": None},
+        "yOffset": who,
+    }
+    colour = who | {"scale": {"range": [BLUE, GREY]}, "legend": {"title": None, "orient": "bottom"}}
+    figure = {"type": "text", "align": "left", "dx": 4, "color": GREY}
+    layers = [
+        layer(rows, {"type": "bar", "cornerRadiusEnd": 2}, color=colour, **shared),
+        layer(rows, figure, text={"field": "share", "type": "quantitative", "format": ".0%"}, **shared),
+    ]
+    return alt.LayerChart(layer=layers, height=44 * len(use) + 60)

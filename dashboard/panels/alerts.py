@@ -1,0 +1,64 @@
+"""An alert in brief, and what a lead can do with it."""
+
+from datetime import UTC, datetime, time, timedelta
+
+import streamlit as st
+
+from monitor.services.access import Study, now
+from monitor.services.alerts import ACTIVE, Alert, State, set_state
+
+from ..navigation import link
+from ..text import day, plain
+from ..widgets import act
+
+COLOURS = {"open": "orange", "acknowledged": "blue", "resolved": "green"}
+LONGEST_NOTE = 2000
+ACTIONS: dict[State, tuple[str, str, str]] = {  # label, icon, what it means
+    "acknowledged": ("Acknowledge", "visibility", "You are on it. It resolves itself once new ratings show recovery."),
+    "snoozed": ("Snooze", "snooze", "It leaves the list of open alerts until the date that you choose."),
+    "resolved": ("Resolve", "check_circle", "It is dealt with. Anything left to recode stays on the recode list."),
+    "dismissed": ("Dismiss", "block", "It is no problem. It leaves the charts, and asks for no recodes."),
+    "open": ("Reopen", "undo", "It needs attention again."),
+}
+
+
+def state_badge(alert: Alert) -> str:
+    """Markdown."""
+    if alert.is_note and alert.state != "withdrawn":
+        return ":gray-badge[Note]"
+    until = f" until {day(alert.snoozed_until)}" if alert.snoozed_until else ""
+    return f":{COLOURS.get(alert.state, 'gray')}-badge[{alert.state.capitalize()}{until}]"
+
+
+def alert_card(alert: Alert) -> None:
+    variables = ", ".join(dict.fromkeys(finding.variable for finding in alert.cause.findings))
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        with st.container(gap="xsmall"):
+            st.markdown(f"**{plain(alert.title)}** &nbsp; {state_badge(alert)} &nbsp; :gray[{plain(variables)}]")
+            st.markdown(plain(alert.cause.whole.message))
+        link("alert", "See the evidence", alert=alert.id, variable=alert.cause.whole.variable)
+
+
+def alert_actions(study: Study, alert: Alert) -> None:
+    offered: list[State] = [s for s in ACTIONS if s not in (alert.state, "open")] if alert.state in ACTIVE else ["open"]
+    for state in offered:
+        _action(study, alert, state)
+
+
+def _action(study: Study, alert: Alert, state: State) -> None:
+    label, icon, meaning = ACTIONS[state]
+    is_next_step = (alert.state, state) == ("open", "acknowledged")
+    key = f"{state}_{alert.id}_{alert.state}"
+    with (
+        st.popover(label, icon=f":material/{icon}:", type="primary" if is_next_step else "secondary", key=f"do_{key}"),
+        st.form(key, border=False, width=340),
+    ):
+        st.caption(meaning)
+        until = None
+        if state == "snoozed":
+            today = now().date()
+            date = st.date_input("Until", today + timedelta(days=7), today + timedelta(days=1), format="YYYY-MM-DD")
+            until = date and datetime.combine(date, time(), UTC)
+        note = st.text_area("Note", placeholder="What was done, or why", max_chars=LONGEST_NOTE, key=f"note_{state}")
+        if st.form_submit_button(f"Mark as {state}", type="primary"):
+            act(lambda: set_state(study, alert.id, state, note, until), f"The alert is {state}.")

@@ -1,0 +1,35 @@
+"""Two sets of ratings of the same items, side by side."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.services.insight.comparison import Comparison
+
+from ..charts.bland_altman import bland_altman_chart
+from ..charts.grids import confusion_chart
+from ..widgets import chart, table
+
+WEB_ADDRESS = r"(?i)https?://\S+"
+
+
+def show_comparison(compared: Comparison, among: Comparison | None = None) -> None:
+    """A confusion table, with the categories of `among`; or for measurements, a Bland-Altman plot."""
+    if compared.timeline.scale.is_measurement:
+        chart(bland_altman_chart(compared.own, compared.other, (compared.subject, compared.yardstick)))
+    else:
+        chart(confusion_chart(compared.confusion(among)))
+
+
+def show_examples(examples: pd.DataFrame, compared: Comparison) -> None:
+    headers = {"own": compared.subject, "other": compared.yardstick, "when": "When"}
+    item_table(examples, headers)
+
+
+def item_table(rows: pd.DataFrame, headers: dict[str, str], **options: object) -> None:
+    """`item`, the columns in `headers`, then `text` and `link` where any row has one. Only web links can be clicked."""
+    shown = rows[["item", *headers, *(name for name in ("text", "link") if rows[name].notna().any())]]
+    columns: dict[str, object] = {"item": "Item", **headers, "link": "Link"}
+    columns["text"] = st.column_config.TextColumn("Text", width="large")
+    if rows["link"].dropna().str.fullmatch(WEB_ADDRESS).all():
+        columns["link"] = st.column_config.LinkColumn("Link")
+    table(shown, columns=columns, **options)  # type: ignore[arg-type]

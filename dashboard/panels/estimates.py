@@ -1,0 +1,39 @@
+"""A figure, always with its interval and its n."""
+
+import streamlit as st
+
+from monitor.services.insight.measures import Estimate, Measure
+
+from ..text import count, figure, interval, number, plain
+
+_AGAINST_TARGET = {
+    "above": ":blue-badge[:material/check: Above target]",
+    "below": ":orange-badge[:material/south: Below target]",
+    "unclear": ":gray-badge[Interval includes the target]",
+}
+
+
+def spelled(estimate: Estimate, measure: Measure) -> str:
+    if estimate.value is None:
+        return "undefined" if estimate.items else "–"
+    return figure(estimate.value, estimate.low, estimate.high, percent=measure.is_percent)
+
+
+def support(estimate: Estimate, *, percent: bool = False) -> str:
+    items = count(estimate.items, "item")
+    if estimate.value is None:
+        return f"Undefined: the ratings of {items} do not vary" if estimate.items else "No shared items"
+    ends = interval(estimate.low, estimate.high, percent=percent)
+    return f"95% interval {ends} · {items}" if ends else items
+
+
+def show_estimate(label: str, estimate: Estimate, measure: Measure | None = None, explanation: str = "") -> None:
+    percent = measure is not None and measure.is_percent
+    with st.container(gap=None):
+        st.metric(plain(label), number(estimate.value, percent=percent), help=plain(explanation) or None)
+        st.caption(support(estimate, percent=percent))
+
+
+def target_badge(estimate: Estimate, target: float) -> str:
+    """Markdown."""
+    return "" if estimate.value is None else _AGAINST_TARGET[estimate.against(target)]

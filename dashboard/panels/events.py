@@ -1,0 +1,80 @@
+"""Noting an event such as retraining, and seeing whether it made a difference."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, time
+from functools import partial
+
+import streamlit as st
+
+from monitor.services.access import Role, Study, now
+from monitor.services.events import Event, EventKind, add_event, remove_event
+from monitor.services.insight.axis import EVENT_TITLES, event_title
+from monitor.services.insight.effects import Effect, effect
+from monitor.services.insight.measures import Measure
+from monitor.services.insight.team import visible_raters
+
+from ..filters import paged
+from ..text import day, figure, plain
+from ..widgets import act
+from .alerts import LONGEST_NOTE
+from .estimates import show_estimate
+
+EVENTS_A_PAGE = 3
+KINDS: tuple[EventKind, ...] = ("retraining", "codebook", "other")
+VERDICTS = {
+    "better": ":green-badge[:material/north: Agreement rose]",
+    "worse": ":orange-badge[:material/south: Agreement fell]",
+    "unclear": ":gray-badge[No clear change]",
+    "too_few": ":gray-badge[Too few shared items to tell]",
+}
+
+
+def event_form(study: Study, rater: str | None, *, is_timed: bool, label: str = "Note an event") -> None:
+    if not study.allows(Role.LEAD):
+        return
+    raters, today = visible_raters(study), now().date()
+    with st.popover(label, icon=":material/school:"), st.form("event", True, border=False, width=340):
+        kind = st.selectbox("What happened", KINDS, format_func=EVENT_TITLES.__getitem__)
+        who = st.selectbox("To whom", [None, *raters], raters.index(rater) + 1 if rater in raters else 0, _whom)
+        date = st.date_input("When", today, max_value=today, format="YYYY-MM-DD") if is_timed else today
+        if not is_timed:
+            st.caption("These ratings have no dates, so it is placed after those imported so far.")
+        note = st.text_input("Note", placeholder="Optional", max_chars=LONGEST_NOTE, key="event_note")
+        afresh = st.checkbox("Reset the baseline", help="Tick this if ratings are meant to differ from here on.")
+        if st.form_submit_button("Save the event", type="primary"):
+            at = now() if date in (today, None) else datetime.combine(date, time(), UTC)
+            save = partial(add_event, study, kind, note, rater=who, happened_at=at, resets_baseline=afresh)
+            act(save, "The event is noted, and marked on the charts.")
+
+
+def show_effects(study: Study, variable: str, measure: Measure, events: Sequence[Event], rater: str | None) -> None:
+    """Newest first."""
+    for event in events[::-1][paged(len(events), EVENTS_A_PAGE, "events")]:
+        with st.container(border=True):
+            _effect(study, effect(study, variable, measure, event, rater), measure)
+
+
+def _effect(study: Study, found: Effect, measure: Measure) -> None:
+    event, change = found.event, found.change
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title = f"**{plain(event_title(event))}** &nbsp; :gray[{day(event.happened_at)}]"
+        st.markdown(f"{title} &nbsp; {VERDICTS[found.verdict]}", width="stretch")
+        if study.allows(Role.LEAD):
+            with st.popover("Remove", type="tertiary", key=f"removing_{event.id}"):
+                if st.button("Remove this event", key=f"remove_event_{event.id}"):
+                    act(lambda: remove_event(study, event.id), "The event is removed.")
+    if event.note:
+        st.text(event.note)
+    figures = {"Before the drift": found.baseline, "While drifting" if found.baseline else "Before": found.before}
+    shown = {label: estimate for label, estimate in (figures | {"After": found.after}).items() if estimate}
+    for column, (label, estimate) in zip(st.columns(3), shown.items(), strict=False):
+        with column:
+            show_estimate(label, estimate, measure)
+    words = f"{measure.label} of {found.rater or 'the team'}."
+    if found.verdict != "too_few":
+        words += f" The change is {figure(change.value, change.low, change.high, percent=measure.is_percent)}."
+    st.caption(plain(words + (" Drift is looked for afresh from here." if event.resets_baseline else "")))
+
+
+def _whom(rater: str | None) -> str:
+    return rater or "The whole team"

@@ -1,0 +1,104 @@
+"""One alert: the evidence, what to recode, and what was done."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.services.access import Role, Study
+from monitor.services.alerts import Alert, alert_history, get_alert
+from monitor.services.insight.effects import events_since
+from monitor.services.insight.measures import measures, rated_variables
+from monitor.services.recodes import calls_for_recodes, recode_list, recode_progress
+
+from ..filters import choice, switch, whole_number
+from ..navigation import go, link
+from ..panels.alerts import alert_actions, state_badge
+from ..panels.comparisons import item_table
+from ..panels.events import event_form, show_effects
+from ..panels.evidence import show_evidence
+from ..text import count, day, plain
+from ..widgets import downloads, heading, table
+
+RECODES_SHOWN = 200
+
+
+def show(study: Study) -> None:
+    if (alert_id := whole_number("alert")) is None:
+        go("alerts")
+    link("alerts", "All alerts", icon="arrow_back")
+    alert = get_alert(study, alert_id)
+    whole = alert.cause.whole
+    heading(alert.title)
+    st.markdown(f"#### {plain(whole.message)}", anchors=False)
+    dates = {"detected": whole.detected_at, "recovered": whole.recovered_at}
+    facts = [f"Alert {alert.id}", *(f"{name} {day(time)}" for name, time in dates.items() if time)]
+    st.markdown(f"{state_badge(alert)} &nbsp; :gray[{' · '.join(facts)}]")
+    if study.allows(Role.LEAD) and not alert.is_note and alert.state != "withdrawn":
+        with st.container(horizontal=True):
+            alert_actions(study, alert)
+            event_form(study, whole.rater, is_timed=whole.axis == "time", label="Note retraining")
+
+    parts = {"evidence": "Evidence", "recode": "", "history": "History"}
+    if calls_for_recodes(alert):
+        parts["recode"] = f"To recode ({recode_progress(study, alert.id).left:,})"
+    part = switch("Show", [key for key in parts if parts[key]], "show", spell=parts.__getitem__)
+    {"evidence": _evidence, "recode": _recode, "history": _history}[part](study, alert)
+
+
+def _evidence(study: Study, alert: Alert) -> None:
+    rated = rated_variables(study)
+    findings = {finding.variable: finding for finding in alert.cause.findings[::-1] if finding.variable in rated}
+    if alert.cause.round_id is not None:
+        link("calibration", "Review the calibration round", round=alert.cause.round_id)
+    elif alert.state == "withdrawn" or not findings:
+        st.caption("The ratings or settings have changed, and no longer show this.")
+    else:
+        names = list(findings)[::-1]
+        finding = findings[choice("Variable", names, "variable") if names[1:] else names[0]]
+        measure = measures(study, finding.variable)[0]
+        show_evidence(study, finding, measure)
+        after = events_since(study, finding)
+        if after and not alert.is_note:
+            st.subheader("Did it work?", anchor=False)
+            show_effects(study, finding.variable, measure, after, finding.rater)
+        for rater in finding.raters:
+            link("rater", f"More about {rater}", rater=rater, variable=finding.variable)
+
+
+def _recode(study: Study, alert: Alert) -> None:
+    progress = recode_progress(study, alert.id)
+    if progress.done:
+        total = progress.done + progress.left
+        st.progress(progress.done / total, f"{progress.done:,} of {total:,} have been recoded or ruled on.")
+    if not progress.left:
+        why = "" if progress.done else " Every item of that period had a second rater."
+        st.success(f"Nothing is left to recode.{why}", icon=":material/check_circle:")
+        return
+    words = f"**{count(progress.left, 'rating')}** given during the drift had no second rater."
+    if progress.affected:
+        words += f" Start with the first **{progress.affected:,}**, which are in the categories that it affects."
+    st.markdown(words)
+    st.caption(
+        "Have another rater fill in the column `recode`, then import the file. "
+        "Recodes count in the final data set, and in no agreement figure."
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        downloads(f"recode-alert-{alert.id}", lambda: recode_list(study, alert.id), label="Recode list")
+        link("import", "Import recodes", icon="upload", kind="recodes")
+    headers = {"variable": "Variable", "rater": "Rater", "original": "Rated as"}
+    item_table(recode_list(study, alert.id, limit=RECODES_SHOWN), headers)
+    if progress.left > RECODES_SHOWN:
+        st.caption(f"These are the first {RECODES_SHOWN}. The download has them all.")
+
+
+def _history(study: Study, alert: Alert) -> None:
+    rows = [
+        (
+            f"{day(each.changed_at)}, {each.changed_at:%H:%M}",
+            each.state.capitalize(),
+            each.author or "raterwatch",
+            each.note,
+        )
+        for each in alert_history(study, alert.id)[::-1]
+    ]
+    wide = {"Note": st.column_config.TextColumn(width="large")}
+    table(pd.DataFrame(rows, columns=["When (UTC)", "State", "By", "Note"]), columns=wide)

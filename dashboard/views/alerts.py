@@ -1,0 +1,50 @@
+"""A study's alerts and notes."""
+
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.alerts import ACTIVE, Alert, list_alerts
+from monitor.services.recodes import recode_list, recode_progress
+from monitor.services.studies import settings
+
+from ..filters import optional_choice, paged, switch
+from ..panels.alerts import alert_card
+from ..text import count
+from ..widgets import downloads, heading
+
+ALERTS_A_PAGE = 10
+NONE = {
+    "active": "No alert needs attention.",
+    "closed": "No alert has been resolved, dismissed or withdrawn.",
+    "notes": "No notes. A note tells of a change in the items, which is no rater's fault.",
+}
+
+
+def show(study: Study) -> None:
+    rate = settings(study).false_alarm_rate
+    heading(
+        "Alerts", f"Who changed, since when and how. The chance of any false drift alert is held to {100 * rate:g}%."
+    )
+    everything = list_alerts(study, withdrawn=True)
+    raters = sorted({name for alert in everything for name in alert.cause.whole.raters}, key=str.casefold)
+    with st.container(horizontal=True):
+        shelf = switch("Show", list(NONE), "show", spell=lambda name: _with_count(name, everything))
+        rater = optional_choice("Rater", raters, "rater") if raters[1:] else None
+        shown = [a for a in everything if _shelf(a) == shelf and (rater is None or rater in a.cause.whole.raters)]
+        page = sorted(shown, key=lambda alert: alert.state != "open")[paged(len(shown), ALERTS_A_PAGE)]
+    for alert in page:
+        alert_card(alert)
+    if not shown:
+        st.info(NONE[shelf], icon=":material/check_circle:")
+    if left := recode_progress(study).left:
+        st.subheader("To recode", anchor=False)
+        st.markdown(f"Over all alerts, {count(left, 'rating')} given during a drift had no second rater.")
+        downloads(f"recode-{study.name}", lambda: recode_list(study), label="Recode list")
+
+
+def _shelf(alert: Alert) -> str:
+    return "notes" if alert.is_note and alert.state != "withdrawn" else "active" if alert.state in ACTIVE else "closed"
+
+
+def _with_count(shelf: str, alerts: list[Alert]) -> str:
+    return f"{shelf.capitalize()} ({sum(_shelf(alert) == shelf for alert in alerts)})"

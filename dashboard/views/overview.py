@@ -1,0 +1,103 @@
+"""What needs attention, each variable's agreement, and the team."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.alerts import ACTIVE, Alert, list_alerts
+from monitor.services.insight.measures import Estimate, measures
+from monitor.services.insight.team import standings
+from monitor.services.insight.trends import trend
+from monitor.services.status import status
+from monitor.services.studies import settings
+from monitor.stats.wording import spell_figure
+
+from ..charts.trend import glimpse_chart
+from ..filters import choice
+from ..navigation import go, link
+from ..panels.alerts import alert_card
+from ..panels.estimates import show_estimate, spelled, target_badge
+from ..panels.headline import explain_headline
+from ..text import count, plain
+from ..widgets import chart, heading, no_ratings, table
+
+ALERTS_SHOWN, CARDS_A_ROW, MOST_CARDS, RATERS_SHOWN, VARIABLES_A_RATER = 3, 3, 6, 10, 4
+
+
+def show(study: Study) -> None:
+    variables = {variable["name"]: variable for variable in status(study, with_pairs=False)["variables"]}
+    if not variables:
+        heading(study.name)
+        no_ratings()
+        return
+    ratings, raters = sum(v["ratings"] for v in variables.values()), max(v["raters"] for v in variables.values())
+    heading(study.name, f"{count(ratings, 'rating')} · {count(raters, 'rater')} · {count(len(variables), 'variable')}")
+    active = [alert for alert in list_alerts(study) if alert.state in ACTIVE and not alert.is_note]
+    _attention(
+        [alert for alert in active if alert.state != "snoozed"], any(v["shared_items"] for v in variables.values())
+    )
+
+    alerted = {finding.variable for alert in active for finding in alert.cause.findings}
+    names = sorted(variables, key=lambda name: name not in alerted)
+    st.subheader("Agreement so far", anchor=False)
+    (_cards if len(names) <= MOST_CARDS else _list)(study, [variables[name] for name in names])
+    _team(study, names[:VARIABLES_A_RATER])
+    st.subheader("Behind the figures", anchor=False)
+    explain_headline(variables[choice("Variable", names, "variable")])
+
+
+def _attention(alerts: list[Alert], can_tell: bool) -> None:
+    for alert in sorted(alerts, key=lambda alert: alert.state != "open")[:ALERTS_SHOWN]:
+        alert_card(alert)
+    if others := alerts[ALERTS_SHOWN:]:
+        link("alerts", f"See {count(len(others), 'more alert')}")
+    if not alerts and can_tell:
+        st.success("No alert needs attention today.", icon=":material/check_circle:")
+    elif not alerts:
+        st.info("No item has two ratings yet. Double-code some, so that agreement can be measured.")
+
+
+def _cards(study: Study, variables: list[dict[str, Any]]) -> None:
+    target = settings(study).target
+    for start in range(0, len(variables), CARDS_A_ROW):
+        columns = st.columns(min(len(variables), CARDS_A_ROW))
+        for column, variable in zip(columns, variables[start:], strict=False):
+            name, headline = variable["name"], variable["headline"]
+            with column, st.container(border=True, gap="xsmall", height="stretch"):
+                estimate = Estimate.of_headline(headline)
+                st.markdown(f"**{plain(name)}** &nbsp; {target_badge(estimate, target)}")
+                show_estimate(headline["label"], estimate, explanation=headline["reason"] or headline["why"])
+                if (over_time := trend(study, name)).lines[0].points["value"].count() > 1:
+                    chart(glimpse_chart(over_time))
+                link("trends", "Trend", variable=name)
+
+
+def _list(study: Study, variables: list[dict[str, Any]]) -> None:
+    target, rows = settings(study).target, []
+    for variable in variables:
+        headline = variable["headline"]
+        figure, against = spell_figure(headline["statistic"], headline), Estimate.of_headline(headline).against(target)
+        rows.append((variable["name"], headline["label"], figure, headline["n"], against))
+    columns = ["Variable", "Statistic", "Value (95% interval)", "Shared items", "Against the target"]
+    if (row := table(pd.DataFrame(rows, columns=columns), pick="variables")) is not None:
+        go("trends", variable=variables[row]["name"])
+
+
+def _team(study: Study, variables: list[str]) -> None:
+    rows: dict[str, dict[str, str]] = {}
+    headers = {"rater": "Rater", "alerts": "Alerts"}
+    for at, variable in enumerate(variables):
+        measure = measures(study, variable)[0]
+        headers[str(at)] = f"{variable} ({measure.label.lower()})"
+        for each in standings(study, variable, measure):
+            row = rows.setdefault(each.rater.name, {"rater": each.rater.name, "alerts": each.alert_titles})
+            row[str(at)] = f"{spelled(each.latest, measure)}, n = {each.latest.items:,}" if each.latest.items else "–"
+    st.subheader("The team lately", anchor=False)
+    st.caption("Each rater's newest window against the others or the master coder, with its 95% interval. Click a row.")
+    shown = list(rows.values())[:RATERS_SHOWN]
+    if (picked := table(pd.DataFrame(shown), columns=headers, pick="team", height="content")) is not None:
+        go("rater", rater=shown[picked]["rater"], variable=variables[0])
+    if len(rows) > len(shown):
+        link("raters", f"See all {len(rows):,} raters")

@@ -1,0 +1,89 @@
+"""One rater's results. A member with the rater role gets this page for themselves."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.services.access import Role, Study
+from monitor.services.insight.axis import event_title
+from monitor.services.insight.team import Profile, profile, visible_raters
+from monitor.stats.wording import spell_amount
+
+from ..charts.prevalence import category_use_chart
+from ..filters import choice, measure_picker, variable_picker
+from ..navigation import link
+from ..panels.alerts import alert_card
+from ..panels.estimates import show_estimate
+from ..panels.events import event_form, show_effects
+from ..panels.trends import show_trend
+from ..text import count, day, plain
+from ..widgets import chart, empty, heading, table
+
+ALERTS_SHOWN = 5
+
+
+def show(study: Study) -> None:
+    is_own, title = not study.allows(Role.VIEWER), st.container()
+    if not (raters := visible_raters(study)):
+        heading("My results" if is_own else "Rater")
+        empty(
+            "Your account is not linked to a rater yet. Ask the study's lead." if is_own else "There are no raters yet."
+        )
+        return
+    with st.container(horizontal=True):
+        name = raters[0] if is_own else choice("Rater", raters, "rater")
+        variable = variable_picker(study)
+        measure = measure_picker(study, variable)
+    found = profile(study, variable, name, measure)
+    with title:
+        heading(name, _summary(found))
+
+    line = found.trend.lines[0]
+    figures = {
+        "Newest window": line.latest,
+        "Whole study": line.overall,
+        "With their own earlier ratings": found.with_themselves,
+    }
+    for column, (label, estimate) in zip(st.columns(3, border=True), figures.items(), strict=True):
+        with column:
+            show_estimate(label, estimate, measure)
+    show_trend(found.trend)
+    _habits(found)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("History", anchor=False)
+        event_form(study, name, is_timed=found.trend.span.axis == "time", label="Note retraining")
+    for alert in found.alerts[:ALERTS_SHOWN]:
+        alert_card(alert)
+    if not found.alerts and not found.events:
+        st.caption("No alerts and no events.")
+    if not is_own:
+        show_effects(study, variable, measure, found.events, name)
+        link("pair", "Compare with one partner at a time", rater=name)
+    elif found.events:
+        table(pd.DataFrame({"Date": day(event.happened_at), "Event": event_title(event)} for event in found.events))
+
+
+def _summary(found: Profile) -> str:
+    rater = found.rater
+    parts = [{"master": "Master coder"}.get(rater.role, rater.role.capitalize()), count(found.ratings, "rating")]
+    if found.last_rated:
+        parts.append(f"last active: {found.last_rated}")
+    if rater.training_until:
+        parts.append(f"in training until {day(rater.training_until)}")
+    return " · ".join(parts)
+
+
+def _habits(found: Profile) -> None:
+    if not found.compared:
+        return
+    name, others, severity = found.rater.name, found.yardstick.replace("The others", "the others"), found.severity
+    st.subheader("Use of the scale", anchor=False)
+    if severity and severity.value is not None and severity.low is not None and severity.high is not None:
+        way = "higher than" if severity.low > 0 else "lower than" if severity.high < 0 else "much like"
+        value, low, high = map(spell_amount, (severity.value, severity.low, severity.high))
+        unit = "" if found.category_use.empty else " grades"
+        words = f"{name} rates {way} {others}: the mean difference is {value}{unit} (95% interval {low} to {high})."
+        st.markdown(f"**Severity:** {plain(words)}")
+    if len(found.category_use):
+        chart(category_use_chart(found.category_use, name, found.yardstick))
+    st.caption(plain(f"On the {count(found.compared, 'item')} that {name} shares with {others}, over the whole study."))

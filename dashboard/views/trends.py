@@ -1,0 +1,56 @@
+"""Agreement over time, with the case mix beneath it and the events that may explain it."""
+
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.events import list_events
+from monitor.services.insight.groups import list_groups
+from monitor.services.insight.prevalence import prevalence
+from monitor.services.insight.team import visible_raters
+from monitor.services.insight.trends import trend
+
+from ..charts.prevalence import prevalence_chart
+from ..filters import measure_picker, optional_choice, variable_picker
+from ..navigation import link
+from ..panels.estimates import spelled
+from ..panels.events import event_form, show_effects
+from ..panels.trends import show_trend
+from ..text import count, plain
+from ..widgets import chart, heading
+
+
+def show(study: Study) -> None:
+    heading(
+        "Trends", "Agreement over time. Alerts come from a separate test, which often sees drift before it shows here."
+    )
+    with st.container(horizontal=True):
+        variable = variable_picker(study)
+        measure = measure_picker(study, variable)
+        rater = optional_choice("Rater", visible_raters(study), "rater", placeholder="The whole team")
+        groups = list_groups(study)
+        group = optional_choice("Group", groups, "group", placeholder="All items") if groups else None
+
+    found = trend(study, variable, measure, [rater] if rater else [], group)
+    line = found.lines[0]
+    if line.overall.items:
+        figures = (("Newest window", line.latest), ("Whole study", line.overall))
+        parts = [f"{name}: **{spelled(e, measure)}** on {count(e.items, 'item')}" for name, e in figures if e.items]
+        st.markdown(" &nbsp;·&nbsp; ".join(parts))
+    show_trend(found)
+
+    if len((mix := prevalence(study, variable, rater, group)).rows):
+        st.subheader(plain(f"What {rater or 'the team'} rated"), anchor=False)
+        chart(prevalence_chart(mix, found.span))
+        rarer = (
+            f" {count(mix.left_out, 'rarer category is', 'rarer categories are')} not drawn." if mix.left_out else ""
+        )
+        st.caption(f"When the mix of items changes, kappa and alpha can move though no rater has.{rarer}")
+    link("raters", "Compare the raters")
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Events", anchor=False)
+        event_form(study, rater, is_timed=found.span.axis == "time")
+    if events := [event for event in list_events(study) if rater is None or event.rater in (None, rater)]:
+        show_effects(study, variable, measure, events, rater)
+    else:
+        st.caption("Note a retraining or a codebook revision, and see agreement before and after it here.")
