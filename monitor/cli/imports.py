@@ -144,6 +144,7 @@ def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
 def refresh(full: bool, study_name: str | None, database: "Database", as_json: bool) -> None:
     """Do now what the scheduler does: bring trends and alerts up to date."""
     from monitor.services.access import OPERATOR
+    from monitor.services.calibration.alerts import check_rounds
     from monitor.services.refresh import refresh, refresh_all
     from monitor.services.studies import open_study
 
@@ -151,6 +152,7 @@ def refresh(full: bool, study_name: str | None, database: "Database", as_json: b
         runs = [run for run in [refresh(open_study(database, OPERATOR, study_name), full=full)] if run]
     else:
         runs = refresh_all(database, full=full)
+    check_rounds(database)
     if as_json:
         print_json({"runs": [asdict(run) for run in runs]})
     else:

@@ -11,6 +11,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from monitor.errors import StorageError
 from monitor.services.access import now
+from monitor.services.calibration.alerts import check_rounds
 from monitor.services.notifications.delivery import notify
 from monitor.services.refresh import refresh_all
 from monitor.services.sources.kinds import KINDS
@@ -30,6 +31,7 @@ def refresh_changed(database: Database) -> None:
 # Each runs in a thread of its own, so that a slow one holds up no other.
 JOBS: tuple[Callable[[Database], object], ...] = (
     refresh_changed,
+    check_rounds,
     *(partial(poll_due, kind=kind) for kind in KINDS),
     notify,
 )

@@ -35,6 +35,7 @@ def read_for_study(
     codebook: Codebook | None = None,
     *,
     references: bool = False,
+    recall: bool = True,
 ) -> Reading:
     """`study` is None before its first import. A codebook given here overrides the study's, variable by variable."""
     given = {rater_key(name) for name in codebook or {}}
@@ -44,7 +45,7 @@ def read_for_study(
         if len(sources) > 1:
             raise UserError("Import reference values one file at a time.")
         return read_references(sources[0], options, declared)
-    remembered = remembered_options(study) if study else None
+    remembered = remembered_options(study) if study and recall else None
     if sheets := read_returned(study, sources):
         return replace(sheets, options=remembered or sheets.options)  # the next ordinary file is read as before
     if remembered is None or options.item or options.value or options.rater or options.rater_columns:

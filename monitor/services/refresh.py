@@ -8,6 +8,7 @@ from datetime import timedelta
 from monitor.errors import UserError
 from monitor.services.access import SCHEDULER, Role, Study, now
 from monitor.services.alert_sync import reconcile
+from monitor.services.calibration.alerts import sync_alerts
 from monitor.services.events import baseline_resets, read_events
 from monitor.services.findings import causes
 from monitor.services.fold import Saved, read_saved, save_step, take_step
@@ -54,6 +55,7 @@ def refresh(study: Study, *, full: bool = False, wait: bool = True) -> Run | Non
         try:
             while not _attempt(study, full):
                 log.info("study %d changed during its refresh; starting again", study.id)
+            sync_alerts(study)
         except Exception as failure:
             # Only a UserError's text is meant for people; another's could quote an item.
             known = isinstance(failure, UserError)

@@ -1,35 +1,57 @@
-"""Agreement in calibration rounds: between raters, against the reference, and against one's own last round."""
+"""Agreement in calibration rounds: between raters, and against the reference, the master and one's own last round."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from monitor.services.grouping import first_alike
-from monitor.services.timeline import Timeline
-from monitor.stats.core import CoreFigures, against_rest, between, core_figures
+from monitor.services.timeline import Timeline, time_of
+from monitor.stats.core import CoreFigures, agreeing_distance, between, core_figures, core_results
+from monitor.stats.patterns import Items, Shared, group_ranges, paired
 from monitor.stats.ratings import Floats, Ints
+from monitor.stats.samples import measure
+from monitor.store.columns import NO_TIME
+from monitor.store.schema.derived import FIGURES
 
-Figures = Iterator[tuple[int | None, str, CoreFigures]]  # rater (None: the team), what against, figures
+Against = Literal["master", "reference", "raters", "earlier"]
+Row = dict[str, Any]
 
 
-def round_rows(timeline: Timeline) -> list[dict[str, Any]]:
+def round_rows(timeline: Timeline) -> list[Row]:
     """Rows of the table `round_figures`: each round's, then its set's over all rounds."""
     ledger = timeline.ledger
     scored = np.flatnonzero(timeline.first & timeline.calibration)
+    if not len(scored):
+        return []
     earlier = np.full(len(timeline.item), np.nan)
     earlier[scored] = _previous_values(timeline, scored)
     set_of = np.array([round_.set_id or 0 for round_ in ledger.rounds], dtype=np.int64)[timeline.round[scored]]
     rows = []
     for set_id in np.unique(set_of).tolist():
         in_set = scored[set_of == set_id]
+        where = {"variable_id": timeline.variable.id, "set_id": set_id}
         for code in np.unique(timeline.round[in_set]).tolist():
             in_round = in_set[timeline.round[in_set] == code]
-            figures = (*_of_team(timeline, in_round), *_of_raters(timeline, in_round, earlier))
-            rows += [_row(timeline, set_id, ledger.rounds[code].id, *each) for each in figures]
-        rows += [_row(timeline, set_id, None, *each) for each in _of_team(timeline, in_set)]
-    return [row for row in rows if row["items"]]
+            last = int(ledger.rows.time[timeline.row[in_round]].max())
+            when = {"round_id": ledger.rounds[code].id, "scored_at": None if last == NO_TIME else time_of(last)}
+            figures = (*_of_team(timeline, in_round), *_of_raters(timeline, in_round, earlier[in_round]))
+            rows += [where | when | row for row in figures]
+        rows += [where | {"round_id": None, "scored_at": None} | row for row in _of_team(timeline, in_set)]
+    return rows
+
+
+def master_values(timeline: Timeline, in_round: Ints) -> Floats:
+    """By item: what the master gave in this round, else last before it ended, else first after."""
+    values = np.full(len(timeline.references), np.nan)
+    if (master := timeline.ledger.master) is not None and len(in_round):
+        own = np.flatnonzero(timeline.first & (timeline.rater == master))
+        here = in_round[timeline.rater[in_round] == master]
+        preferred = np.concatenate([here, own[own <= in_round[-1]][::-1], own])
+        items, best = np.unique(timeline.item[preferred], return_index=True)
+        values[items] = timeline.value[preferred[best]]
+    return values
 
 
 def _previous_values(timeline: Timeline, scored: Ints) -> Floats:
@@ -41,48 +63,66 @@ def _previous_values(timeline: Timeline, scored: Ints) -> Floats:
     return previous
 
 
-def _of_team(timeline: Timeline, scored: Ints) -> Figures:
-    scored = scored[timeline.by_team[scored]]
+def _of_team(timeline: Timeline, scored: Ints) -> Iterator[Row]:
+    scored, tolerance = scored[timeline.by_team[scored]], timeline.variable.tolerance
     ratings = timeline.ratings(scored)
     # An item scored in several rounds, or by several raters against its reference, is still one piece of evidence.
     cluster = ratings.item if ratings.cluster is None else ratings.cluster
+    standards = {"reference": timeline.references[ratings.item]}
     if len(np.unique(timeline.round[scored])) > 1:
         ratings = replace(ratings, item=first_alike(ratings.item, timeline.round[scored]), cluster=cluster)
-    yield None, "raters", core_figures(ratings, timeline.scale, tolerance=timeline.variable.tolerance)
-    yield None, "reference", _against(timeline, scored, timeline.references[timeline.item[scored]], cluster)
+    else:
+        standards["master"] = _beside_master(timeline, scored)
+    if (among := core_figures(ratings, timeline.scale, tolerance=tolerance)).items:
+        yield _team_row("raters", among)
+    for against, others in standards.items():
+        if (known := ~np.isnan(others)).any():
+            figures = between(ratings.value[known], others[known], timeline.scale, cluster[known], tolerance=tolerance)
+            yield _team_row(against, replace(figures, items=len(np.unique(timeline.item[scored][known]))))
 
 
-def _of_raters(timeline: Timeline, scored: Ints, earlier: Floats) -> Figures:
-    for rater in np.unique(timeline.rater[scored]).tolist():
-        is_own = timeline.rater[scored] == rater
-        peers = timeline.ratings(scored[is_own | timeline.by_team[scored]])
-        master = timeline.ledger.master if (peers.rater == timeline.ledger.master).any() else None
-        yield rater, "raters", against_rest(peers, timeline.scale, rater, master, tolerance=timeline.variable.tolerance)
-        own = scored[is_own]
-        cluster = timeline.ratings(own).cluster
-        yield rater, "reference", _against(timeline, own, timeline.references[timeline.item[own]], cluster)
-        yield rater, "earlier", _against(timeline, own, earlier[own], cluster)
+def _beside_master(timeline: Timeline, scored: Ints) -> Floats:
+    values = master_values(timeline, scored)[timeline.item[scored]]
+    return np.where(timeline.rater[scored] == timeline.ledger.master, np.nan, values)
 
 
-def _against(timeline: Timeline, scored: Ints, others: Floats, cluster: Ints | None) -> CoreFigures:
-    known = ~np.isnan(others)
-    cluster = None if cluster is None else cluster[known]
-    values = timeline.value[scored][known]
-    return between(values, others[known], timeline.scale, cluster, tolerance=timeline.variable.tolerance)
-
-
-def _row(
-    timeline: Timeline, set_id: int, round_id: int | None, rater: int | None, against: str, figures: CoreFigures
-) -> dict[str, Any]:
-    row = {
-        "variable_id": timeline.variable.id,
-        "set_id": set_id,
-        "round_id": round_id,
-        "rater_id": None if rater is None else timeline.ledger.raters[rater].id,
-        "against": against,
-        "items": figures.items,
-    }
+def _team_row(against: str, figures: CoreFigures) -> Row:
+    row: Row = {"rater_id": None, "against": against, "items": figures.items}
     for name in ("kappa", "alpha", "percent"):
         figure = getattr(figures, name)
         row |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
     return row
+
+
+def _of_raters(timeline: Timeline, scored: Ints, earlier: Floats) -> Iterator[Row]:
+    ratings, in_team = timeline.ratings(scored), timeline.by_team[scored]
+    compared = set()
+    for outsider in (None, *np.unique(ratings.rater[~in_team]).tolist()):
+        shared = Shared(ratings, timeline.scale, in_team | (ratings.rater == outsider))
+        wanted = np.flatnonzero(np.isin(shared.rater, shared.raters if outsider is None else outsider))
+        if len(wanted):
+            compared.update(shared.rater[wanted].tolist())
+            yield from _by_rater(timeline, "raters", shared.from_each_rating.take(wanted), shared.rater[wanted])
+    for alone in set(ratings.rater.tolist()) - compared:  # a row of no items still says that they took part
+        yield {"rater_id": timeline.ledger.raters[alone].id, "against": "raters", "items": 0} | dict.fromkeys(FIGURES)
+
+    references, master = timeline.references[ratings.item], _beside_master(timeline, scored)
+    for against, others in (("reference", references), ("master", master), ("earlier", earlier)):
+        if (known := ~np.isnan(others)).any():
+            own = ratings.take(known)
+            yield from _by_rater(
+                timeline, against, paired(own.value, others[known], timeline.scale, own.cluster), own.rater
+            )
+
+
+def _by_rater(timeline: Timeline, against: str, items: Items, rater: Ints) -> Iterator[Row]:
+    """All raters' figures in one pass, since a call for each would take seconds in a large team."""
+    items, of_entry = items.collapsed(rater)
+    start, stop = group_ranges(of_entry)
+    agreeing = agreeing_distance(timeline.scale, timeline.variable.tolerance)
+    results = measure(items, start, stop, lambda samples, _: core_results(samples, agreeing, False))
+    columns = [column.tolist() for fields in results.values() for column in fields.values()]
+    counts = np.bincount(rater).tolist()
+    for code, *values in zip(of_entry[start].tolist(), *columns, strict=True):
+        figures = {name: None if np.isnan(value) else value for name, value in zip(FIGURES, values, strict=True)}
+        yield {"rater_id": timeline.ledger.raters[code].id, "against": against, "items": counts[code]} | figures

@@ -3,6 +3,8 @@
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import read_records
 from monitor.services.access import OPERATOR, Study, now
+from monitor.services.demo.calibration import add_open_round
+from monitor.services.demo.review import hold_meetings
 from monitor.services.demo.simulation import CALIBRATION_SET, CODEBOOK, simulate
 from monitor.services.ingest import ImportPlan, ingest
 from monitor.services.refresh import refresh
@@ -20,5 +22,7 @@ def build_demo(database: Database) -> Study:
         (simulation.calibration, ImportPlan("simulated calibration rounds", calibration_set=CALIBRATION_SET)),
     ):
         ingest(study, read_records(rows, ReadOptions(), CODEBOOK, name=plan.source), plan)
+    add_open_round(study, simulation.calibration)
+    hold_meetings(study)
     refresh(study)
     return study

@@ -1,0 +1,241 @@
+"""Commands for calibration sets and rounds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from monitor.cli.common import Command, json_option, print_json, print_table, say, with_study
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_folder_option = click.option(
+    "-o", "--output", "folder", required=True, metavar="FOLDER", type=click.Path(file_okay=False, path_type=Path)
+)
+
+
+def with_round(command: Command) -> Command:
+    """Adds ROUND, --set and --study. The command gets `study` and `round_id`."""
+
+    @click.argument("round_name", metavar="ROUND")
+    @click.option("--set", "set_name", metavar="NAME", help="Its set, where several have a round of that name.")
+    @with_study
+    @wraps(command)
+    def found(study: "Study", round_name: str, set_name: str | None, **given: Any) -> None:
+        from monitor.services.calibration.rounds import round_named
+
+        command(study=study, round_id=round_named(study, round_name, set_name), **given)
+
+    return found
+
+
+@click.group()
+def calibration() -> None:
+    """Calibration sets, their rounds, and who is certified."""
+
+
+@calibration.command("new-set")
+@click.argument("name")
+@click.option("--file", type=_FILE, help="A row for each item, with a column of references for each variable.")
+@click.option("--suggest", type=int, metavar="N", help="Choose N of the study's items that cover every category.")
+@click.option("--every", type=int, metavar="DAYS", help="How often it should be scored.")
+@with_study
+def new_set(name: str, file: Path | None, suggest: int | None, every: int | None, study: "Study") -> None:
+    """Make a set, or add items to one."""
+    from monitor.readers.read import Source
+    from monitor.services.calibration import sets, suggestions
+
+    if (file is None) == (suggest is None):
+        raise click.UsageError("Give either --file or --suggest.")
+    sets.check_interval(every)
+    if file:
+        size = sets.set_from_file(study, name, Source(file.name, file))
+    else:
+        suggestion = suggestions.suggest_items(study, suggest or 0)
+        size = sets.set_from_items(study, name, suggestion.references)
+        for variable, category in suggestion.uncovered:
+            say(f"No item with a settled value covers {category!r} of {variable!r}.", err=True)
+    if every:
+        sets.schedule_set(study, name, every)
+    say(f"The set {name!r} has {size:,} items.")
+
+
+@calibration.command()
+@click.argument("name", metavar="SET")
+@click.option("--every", type=int, required=True, metavar="DAYS", help="0 for no schedule.")
+@with_study
+def schedule(name: str, every: int, study: "Study") -> None:
+    """Say how often a set should be scored."""
+    from monitor.services.calibration.sets import schedule_set
+
+    schedule_set(study, name, every or None)
+    say(f"{name!r} is due every {every} days." if every else f"{name!r} has no schedule.")
+
+
+@calibration.command()
+@click.argument("wave")
+@click.option("--set", "set_name", required=True, metavar="NAME", help="A new set, or one that exists.")
+@with_study
+def adopt(wave: str, set_name: str, study: "Study") -> None:
+    """Make an imported wave a calibration round."""
+    from monitor.services.calibration.sets import adopt_wave
+
+    adopt_wave(study, wave, set_name)
+    say(f"{wave!r} is now a calibration round of {set_name!r}, and no longer counts as production.")
+
+
+@calibration.command("open")
+@click.argument("set_name", metavar="SET")
+@click.option("--name", help="The round's name.  [default: the next Round N]")
+@click.option("--due", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Its last day.")
+@click.option("--rater", "raters", multiple=True, metavar="NAME", help="Repeat it for each.  [default: everyone]")
+@click.option("--variable", "variables", multiple=True, metavar="NAME", help="[default: those with references]")
+@with_study
+@json_option
+def open_(set_name: str, name: str | None, due: datetime | None, study: "Study", as_json: bool, **asked: Any) -> None:
+    """Open a round of a set."""
+    from monitor.services.calibration.rounds import open_round
+    from monitor.services.calibration.scoring import open_rounds
+
+    round_id = open_round(study, set_name, name, due=due.date() if due else None, **asked)
+    opened = next(each for each in open_rounds(study) if each.id == round_id)
+    if as_json:
+        print_json(asdict(opened))
+    else:
+        say(f"Opened {opened.name!r} for {len(opened.raters):,} raters.")
+
+
+@calibration.command()
+@_folder_option
+@with_round
+def sheets(folder: Path, study: "Study", round_id: int) -> None:
+    """Write a blind sheet for each rater. `import` takes them back."""
+    from monitor.services.calibration.rounds import progress
+    from monitor.services.calibration.sheets import rating_sheets
+
+    files = rating_sheets(study, round_id, (each.rater for each in progress(study, round_id) if each.is_asked))
+    if there := [name for name in files if (folder / name).exists()]:
+        raise click.ClickException(f"{folder / there[0]} exists, and may be filled in. Choose an empty folder.")
+    _write(folder, files)
+
+
+@calibration.command("progress")
+@with_round
+@json_option
+def progress_(study: "Study", round_id: int, as_json: bool) -> None:
+    """Who has finished a round."""
+    from monitor.services.calibration.rounds import progress
+
+    found = progress(study, round_id)
+    if as_json:
+        print_json({"raters": [asdict(each) | {"finished": each.finished} for each in found]})
+    else:
+        rows = ((each.rater, f"{each.handed_in} of {each.items}", each.state) for each in found)
+        print_table(("rater", "handed in", "state"), rows)
+
+
+@calibration.command()
+@with_round
+def close(study: "Study", round_id: int) -> None:
+    """Close a round, so that its verdicts count."""
+    from monitor.services.calibration.rounds import close_round
+
+    say("Closed the round." if close_round(study, round_id) else "Nobody had begun the round, so it was removed.")
+
+
+@calibration.command()
+@with_round
+def reopen(study: "Study", round_id: int) -> None:
+    """Open a closed round again, for a late sheet."""
+    from monitor.services.calibration.rounds import reopen_round
+
+    reopen_round(study, round_id)
+    say("The round is open again.")
+
+
+@calibration.command()
+@with_round
+@json_option
+def review(study: "Study", round_id: int, as_json: bool) -> None:
+    """Each rater's verdict in a round, and the doubtful references."""
+    from monitor.services.calibration.review import review_round
+    from monitor.services.calibration.verdicts import AGAINST
+
+    found = review_round(study, round_id)
+    if as_json:
+        about = {"set": found.set.name, "round": found.round.name, "is_open": found.round.is_open}
+        variables = [asdict(each) for each in found.variables]
+        print_json(about | {"target": found.set.target, "verdicts": found.round.verdicts, "variables": variables})
+        return
+    state = "open, so these verdicts are provisional" if found.round.is_open else "closed"
+    say(f"{found.round.name} of {found.set.name} is {state}. The target is {found.set.target:g}.")
+    for each in found.variables:
+        say(f"\n{each.results.variable}: {each.results.statistic} against {AGAINST[each.results.basis]}")
+        rows = ((one.rater, one.result.score, one.result.verdict or "", one.leaning) for one in each.raters)
+        print_table(("rater", "agreement (95% interval)", "verdict", "severity"), rows)
+        for item in (item for item in each.items if item.contradicted):
+            say(f"Most raters contradict {item.standard!r} for item {item.item}: {item.spread}.")
+
+
+@calibration.command()
+@click.option("-o", "--output", "file", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--anonymous", is_flag=True, help="Name no rater.")
+@with_round
+def pack(file: Path, anonymous: bool, study: "Study", round_id: int) -> None:
+    """Write a round's meeting pack as HTML."""
+    from monitor.services.calibration.documents import meeting_pack
+
+    _write(file.parent, {file.name: meeting_pack(study, round_id, anonymous=anonymous).encode()})
+
+
+@calibration.command()
+@_folder_option
+@with_round
+def feedback(folder: Path, study: "Study", round_id: int) -> None:
+    """Write each rater's feedback sheet as HTML."""
+    from monitor.services.calibration.documents import feedback_sheets
+
+    _write(folder, feedback_sheets(study, round_id))
+
+
+@calibration.command()
+@with_study
+@json_option
+def status(study: "Study", as_json: bool) -> None:
+    """Each set's rounds, and who is certified."""
+    from monitor.services.calibration.history import calibration_history
+
+    history = calibration_history(study)
+    if as_json:
+        print_json({"sets": [asdict(each) | {"next_due": each.next_due} for each in history]})
+        return
+    if not history:
+        say("This study has no calibration set. Make one with `raterwatch calibration new-set`.")
+    for each in history:
+        due = f" The next round is due on {each.next_due:%Y-%m-%d}." if each.next_due else ""
+        say(f"{each.name}: {each.items:,} items.{due}\n")
+        rounds = ((one.name, f"{one.held_at:%Y-%m-%d}", "open" if one.is_open else one.tally) for one in each.rounds)
+        print_table(("round", "date", "verdicts"), rounds)
+        say("")
+        raters = ((c.rater, c.standing, f"{c.since:%Y-%m-%d}" if c.since else "") for c in each.certifications)
+        print_table(("rater", "standing", "since"), raters)
+        say("")
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+            say(str(folder / name))
+    except OSError as error:
+        raise click.ClickException(f"{error.filename} cannot be written: {error.strerror}. Name another.") from None
+
+
+COMMANDS = [calibration]

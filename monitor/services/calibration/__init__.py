@@ -1,0 +1,1 @@
+"""Calibration sets and their rounds: scoring, review, certification and alerts."""

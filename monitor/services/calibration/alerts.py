@@ -1,0 +1,108 @@
+"""Alerts for calibration rounds that a rater failed, and for rounds that are overdue."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from monitor.errors import NotFoundError
+from monitor.services.access import SCHEDULER, Role, Study, now
+from monitor.services.alert_sync import ROUND_KINDS, reconcile
+from monitor.services.alerts import list_alerts
+from monitor.services.calibration.history import RoundHistory, SetHistory, calibration_history
+from monitor.services.calibration.verdicts import AGAINST, FAIL, PASS
+from monitor.services.findings import Cause, Finding
+from monitor.services.raters import list_raters
+from monitor.services.studies import list_studies
+from monitor.services.timeline import moment_of, spell_date
+from monitor.store import calibration, studies
+from monitor.store.database import Database
+
+
+def check_rounds(database: Database) -> None:
+    """Rounds fall overdue by the clock alone. This reads no ratings: a study that changed waits for its refresh."""
+    with database.reading() as connection:
+        due = calibration.studies_with_sets(connection) - set(studies.stale_ids(connection))
+    for study in (study for study in list_studies(database, SCHEDULER) if study.id in due) if due else ():
+        with suppress(NotFoundError):  # deleted meanwhile
+            sync_alerts(study)
+
+
+def sync_alerts(study: Study) -> None:
+    """Writes only where something changed."""
+    study.require(Role.LEAD)
+    with study.database.exclusive(f"rounds-{study.id}", wait=True):
+        if not (history := calibration_history(study)):
+            return  # a round's alerts go with it
+        people = [rater.name for rater in list_raters(study) if rater.role != "model"]
+        stored = [alert.cause for alert in list_alerts(study) if alert.cause.whole.kind in ROUND_KINDS]
+        overdue = [cause for each in history for cause in _overdue(each)]
+        failed = [cause for each in history for rater in people for cause in _failures(each, rater)]
+        causes = [*_no_longer_overdue(stored, overdue), *overdue, *failed]
+        if set(causes) != set(stored):
+            with study.writing() as connection:
+                reconcile(connection, study, causes, of_rounds=True)
+
+
+def _failures(history: SetHistory, rater: str) -> Iterator[Cause]:
+    """One cause for each run of failed rounds, which the next pass ends."""
+    run: list[RoundHistory] = []
+    for round_ in history.closed_rounds:
+        if round_.verdicts.get(rater) == FAIL:
+            run.append(round_)
+        elif run and round_.verdicts.get(rater) == PASS:
+            yield _failure(history, rater, run, round_.held_at)
+            run = []
+    if run:
+        yield _failure(history, rater, run, None)
+
+
+def _failure(history: SetHistory, rater: str, run: Sequence[RoundHistory], passed_at: datetime | None) -> Cause:
+    first, last = run[0], run[-1]
+    again = f" They have not passed since failing {first.name}." if run[1:] else ""
+    findings = tuple(
+        replace(
+            _finding(
+                "round_failed",
+                first.held_at,
+                f"{rater} failed {last.name} of {history.name}: {each.statistic} against {AGAINST[result.basis]} was "
+                f"{result.score}, below the target of {history.target:g}.{again}",
+            ),
+            variable=each.variable,
+            rater=rater,
+            recovered_moment=moment_of(passed_at) if passed_at else None,
+        )
+        for each in last.variables
+        if (result := each.raters[rater]).verdict == FAIL
+    )
+    return Cause(findings, first.id)
+
+
+def _overdue(history: SetHistory) -> Iterator[Cause]:
+    for round_ in history.rounds:
+        if round_.is_open and round_.due_at and round_.due_at < now():
+            message = (
+                f"{round_.name} of {history.name} was due on {spell_date(round_.due_at)} and is still open. "
+                "Remind those who have not finished, then close it."
+            )
+            yield Cause((_finding("round_overdue", round_.due_at, message),), round_.id)
+    if history.next_due and history.next_due < now():
+        message = (
+            f"{history.name} should be scored every {history.every_days} days, and its next round was due on "
+            f"{spell_date(history.next_due)}. Open a new round."
+        )
+        yield Cause((_finding("round_overdue", history.next_due, message),), history.rounds[-1].id)
+
+
+def _no_longer_overdue(stored: Sequence[Cause], overdue: Sequence[Cause]) -> Iterator[Cause]:
+    """They were overdue once, so their alerts are resolved rather than withdrawn."""
+    still = {cause.round_id for cause in overdue}
+    for cause in (cause for cause in stored if cause.whole.kind == "round_overdue"):
+        if cause.whole.recovered_moment is not None:
+            yield cause
+        elif cause.round_id not in still:
+            yield replace(cause, findings=(replace(cause.whole, recovered_moment=moment_of(now())),))
+
+
+def _finding(kind: str, at: datetime, message: str) -> Finding:
+    return Finding(kind, "", None, None, message, spell_date(at), "time", moment_of(at), moment_of(at))

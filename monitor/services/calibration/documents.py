@@ -1,0 +1,52 @@
+"""A round on paper: the pack for the team's meeting, and a feedback sheet for each rater."""
+
+import random
+from collections import Counter
+
+from monitor.services.access import Study
+from monitor.services.calibration.feedback import feedback
+from monitor.services.calibration.review import VariableReview, review_round
+from monitor.services.calibration.sheets import named_files
+from monitor.services.calibration.verdicts import AGAINST, FAIL, PASS, STANDARDS, UNDECIDED
+from monitor.services.printable import render
+
+ITEMS_DISCUSSED = 12  # of each variable
+CONFUSIONS_SHOWN = 5
+_TONES = {PASS: "good", FAIL: "bad", UNDECIDED: "unsure", None: "unsure"}
+
+
+def meeting_pack(study: Study, round_id: int, *, anonymous: bool = False) -> str:
+    """An `anonymous` pack numbers the raters afresh each time, and does not say who gave which answer."""
+    review = review_round(study, round_id)
+    raters = list(review.variables[0].results.raters) if review.variables else []
+    if anonymous:
+        random.SystemRandom().shuffle(raters)
+    return render(
+        "meeting_pack.html",
+        study=study.name,
+        review=review,
+        shown={name: f"Rater {number}" if anonymous else name for number, name in enumerate(raters, 1)},
+        anonymous=anonymous,
+        confusions={each.results.variable: _team_confusions(each) for each in review.variables},
+        discussed=ITEMS_DISCUSSED,
+        against=AGAINST,
+        standards=STANDARDS,
+        tones=_TONES,
+    )
+
+
+def feedback_sheets(study: Study, round_id: int, rater: str | None = None) -> dict[str, bytes]:
+    """An HTML file for one rater or for each, by its file name."""
+    context = {"study": study.name, "against": AGAINST, "tones": _TONES, "most": CONFUSIONS_SHOWN}
+    sheets = {
+        ("feedback", each.round.name, each.rater): render("feedback.html", sheet=each, **context).encode()
+        for each in feedback(study, round_id, rater)
+    }
+    return named_files(sheets, "html")
+
+
+def _team_confusions(review: VariableReview) -> list[tuple[tuple[str, str], int]]:
+    total = Counter[tuple[str, str]]()
+    for rater in review.raters:
+        total.update({(each.expected, each.given): each.items for each in rater.confusions})
+    return total.most_common(CONFUSIONS_SHOWN)

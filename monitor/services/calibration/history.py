@@ -1,0 +1,172 @@
+"""Every calibration set of a study, round by round: figures, verdicts and who is certified."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError
+from monitor.readers.coding import natural_order
+from monitor.services import loading
+from monitor.services.access import Study, now
+from monitor.services.calibration.verdicts import (
+    FAIL,
+    PASS,
+    UNDECIDED,
+    Attempt,
+    Certification,
+    VariableResults,
+    Verdict,
+    certify,
+    overall,
+    variable_results,
+)
+from monitor.services.codebook import read_variables
+from monitor.services.ledger import Rater, Variable
+from monitor.services.raters import list_raters
+from monitor.services.round_figures import Row, round_rows
+from monitor.services.studies import Settings, study_row
+from monitor.store import calibration, records
+from monitor.store.schema.studies import calibration_sets, rounds
+
+
+@dataclass(frozen=True)
+class RoundHistory:
+    id: int
+    name: str
+    held_at: datetime  # when it closed, or opened if it is open; for an imported round, its last rating
+    is_open: bool  # its verdicts are then provisional, and certify nobody
+    due_at: datetime | None
+    was_imported: bool
+    variables: tuple[VariableResults, ...]
+    verdicts: Mapping[str, Verdict]  # by rater, over all variables
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(self.verdicts.values())
+        said = {PASS: "passed", FAIL: "failed", UNDECIDED: "with too few items to tell"}
+        return ", ".join(f"{counts[each]:,} {said[each]}" for each in said if counts[each]) or "no verdicts"
+
+
+@dataclass(frozen=True)
+class SetHistory:
+    id: int
+    name: str
+    items: int
+    every_days: int | None
+    retired: bool
+    target: float
+    rounds: tuple[RoundHistory, ...]  # oldest first
+    certifications: tuple[Certification, ...]
+
+    @property
+    def closed_rounds(self) -> list[RoundHistory]:
+        return [round_ for round_ in self.rounds if not round_.is_open]
+
+    @property
+    def next_due(self) -> datetime | None:
+        """When the next round should open; None while one is open, or without an interval."""
+        if not self.every_days or self.retired or not self.rounds or any(each.is_open for each in self.rounds):
+            return None
+        return max(each.held_at for each in self.rounds) + timedelta(days=self.every_days)
+
+
+def calibration_history(study: Study, snapshot: loading.Snapshot | None = None) -> list[SetHistory]:
+    """Now; or as it stood with a snapshot's ratings, just before the next import of any."""
+    with study.reading() as connection:
+        state = study_row(connection, study)
+        sets = records.find(connection, calibration_sets, study_id=study.id)
+        if not sets:
+            return []
+        sizes = calibration.set_sizes(connection, study.id)
+        stored_rounds = records.find(connection, rounds, study_id=study.id)
+        variables = read_variables(connection, study)
+        at = _time_of(connection, study, snapshot) if snapshot else now()
+        is_stored = snapshot is None and state.version == state.refreshed_version
+        rows = calibration.figures(connection, study.id) if is_stored else []
+    if not is_stored:
+        rows = [row for timeline in (snapshot or loading.snapshot(study)).timelines() for row in round_rows(timeline)]
+
+    by_round = defaultdict(list)
+    for row in rows:
+        by_round[row["round_id"]].append(row)
+    raters = sorted(list_raters(study), key=lambda rater: natural_order(rater.name))
+    target = Settings(**state.settings).target
+    found = []
+    for each in (each for each in sets if each.created_at <= at or any(row["set_id"] == each.id for row in rows)):
+        own = [row for row in stored_rounds if row.set_id == each.id]
+        own = [row for row in own if by_round[row.id] or (row.opened_at and row.opened_at <= at)]
+        held = _in_order([_round(row, by_round[row.id], variables, raters, target, at) for row in own], by_round)
+        retired = bool(each.retired_at and each.retired_at <= at)
+        certifications = tuple(
+            certify(rater.name, attempts, None if retired else each.every_days, at)
+            for rater in raters
+            if (attempts := _attempts(held, rater.name, target))
+        )
+        size = sizes.get(each.id, 0)
+        found.append(SetHistory(each.id, each.name, size, each.every_days, retired, target, held, certifications))
+    return found
+
+
+def find_round(history: Sequence[SetHistory], round_id: int) -> tuple[SetHistory, RoundHistory]:
+    for each in history:
+        for round_ in each.rounds:
+            if round_.id == round_id:
+                return each, round_
+    raise NotFoundError(f"There is no calibration round {round_id} in this study.")
+
+
+def _time_of(connection: Connection, study: Study, snapshot: loading.Snapshot) -> datetime:
+    last = int(snapshot.ledger.rows.import_id.max(initial=0))
+    return calibration.next_import_time(connection, study.id, last) or now()
+
+
+def _round(
+    stored: records.Row,
+    rows: Sequence[Row],
+    variables: Sequence[Variable],
+    raters: Sequence[Rater],
+    target: float,
+    at: datetime,
+) -> RoundHistory:
+    present = {row["rater_id"] for row in rows}
+    took_part = [rater for rater in raters if rater.id in present]
+    results = tuple(
+        variable_results(variable, own, took_part, target)
+        for variable in variables
+        if (own := [row for row in rows if row["variable_id"] == variable.id])
+    )
+    verdicts = {
+        rater.name: verdict
+        for rater in took_part
+        if (verdict := overall(each.raters[rater.name].verdict for each in results))
+    }
+    was_imported = stored.opened_at is None
+    is_open = not was_imported and (stored.closed_at is None or stored.closed_at > at)
+    if was_imported:
+        held_at = max((row["scored_at"] for row in rows if row["scored_at"]), default=stored.closed_at)
+    else:
+        held_at = stored.opened_at if is_open else stored.closed_at
+    return RoundHistory(stored.id, stored.name, held_at, is_open, stored.due_at, was_imported, results, verdicts)
+
+
+def _in_order(held: list[RoundHistory], rows: Mapping[int, Sequence[Row]]) -> tuple[RoundHistory, ...]:
+    """By date. Imported rounds without times have only the date of their import, so their numbers decide."""
+    held.sort(key=lambda each: (each.held_at, each.id))
+    undated = [each for each in held if each.was_imported and not any(row["scored_at"] for row in rows[each.id])]
+    if not all(any(map(str.isdigit, each.name)) for each in undated):
+        return tuple(held)
+    by_number = iter(sorted(undated, key=lambda each: natural_order(each.name)))
+    moving = {each.id for each in undated}
+    return tuple(next(by_number) if each.id in moving else each for each in held)
+
+
+def _attempts(held: Sequence[RoundHistory], rater: str, target: float) -> list[Attempt]:
+    def on_target(round_: RoundHistory) -> bool:
+        results = (each.raters[rater] for each in round_.variables)
+        return all((result.score.value or 0) >= target for result in results if result.verdict)
+
+    taken = (each for each in held if not each.is_open and rater in each.verdicts)
+    return [Attempt(each.name, each.held_at, each.verdicts[rater], on_target(each)) for each in taken]

@@ -1,0 +1,219 @@
+"""Opening and closing calibration rounds, and seeing who has finished."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from itertools import count
+
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError, UserError
+from monitor.readers.coding import match_key, natural_order, rater_key
+from monitor.services.access import Study, now
+from monitor.services.calibration.alerts import sync_alerts
+from monitor.services.calibration.sets import set_in_use, set_row
+from monitor.services.codebook import read_variables
+from monitor.services.ingest_names import Names
+from monitor.services.raters import rater_row
+from monitor.services.studies import checked_name
+from monitor.store import calibration, items, records, studies
+from monitor.store.schema import studies as tables
+from monitor.store.schema.calibration import drafts, round_raters, round_variables
+
+
+@dataclass(frozen=True)
+class Progress:
+    rater: str
+    handed_in: int
+    drafted: int  # answered in the scoring page, and not handed in yet
+    items: int
+    is_asked: bool  # anyone else's ratings came with an import
+
+    @property
+    def finished(self) -> bool:
+        return self.handed_in >= self.items
+
+    @property
+    def state(self) -> str:
+        if self.drafted:
+            return f"{self.drafted:,} more scored, not handed in"
+        return "finished" if self.finished else "partly handed in" if self.handed_in else "nothing yet"
+
+
+def open_round(
+    study: Study,
+    set_name: str,
+    name: str | None = None,
+    *,
+    due: date | None = None,
+    raters: Sequence[str] = (),
+    variables: Sequence[str] = (),
+) -> int:
+    """The round's id. By default it asks every person in the study, about the variables that have references."""
+    if due and due < now().date():
+        raise UserError("The due date has passed. Choose today or a later day.")
+    with study.writing() as connection:
+        of_set = set_in_use(connection, study, set_name)
+        name = _free_name(connection, study, of_set.id, name)
+        values = {"name": name, "key": match_key(name), "opened_at": now(), "due_at": _end_of(due)}
+        round_id = records.add(connection, tables.rounds, study_id=study.id, set_id=of_set.id, **values)
+        asked = _variable_ids(connection, study, of_set.id, variables)
+        records.add_all(connection, round_variables, [{"round_id": round_id, "variable_id": each} for each in asked])
+        team = records.find(connection, tables.raters, study_id=study.id, merged_into=None)
+        _invite(connection, study, round_id, raters or [row.name for row in team if row.role != "model"])
+        study.record(connection, "opened a calibration round", f"{name}, of {of_set.name}")
+    sync_alerts(study)
+    return round_id
+
+
+def change_round(study: Study, round_id: int, *, due: date | None, add_raters: Sequence[str] = ()) -> None:
+    with study.writing() as connection:
+        row = open_row(connection, study, round_id)
+        records.change(connection, tables.rounds, row.id, due_at=_end_of(due))
+        if add_raters:
+            _invite(connection, study, row.id, add_raters)
+        added = f"; added {', '.join(add_raters)}" if add_raters else ""
+        study.record(connection, "changed a calibration round", f"{row.name}: due {due or 'any time'}{added}")
+    sync_alerts(study)
+
+
+def close_round(study: Study, round_id: int) -> bool:
+    """Its verdicts now count. False where nothing was handed in or drafted: such a round is removed."""
+    with study.writing() as connection:
+        row = open_row(connection, study, round_id)
+        if begun := bool(handed_in(connection, study, row) or records.find_one(connection, drafts, round_id=row.id)):
+            records.change(connection, tables.rounds, row.id, closed_at=now())
+            study.record(connection, "closed a calibration round", row.name)
+        else:
+            records.remove(connection, tables.rounds, id=row.id)
+            study.record(connection, "removed an empty calibration round", row.name)
+    sync_alerts(study)
+    return begun
+
+
+def reopen_round(study: Study, round_id: int) -> None:
+    """For a late sheet. Its verdicts stop counting until it closes again."""
+    with study.writing() as connection:
+        row = round_row(connection, study, round_id)
+        if row.opened_at is None:
+            raise UserError(f"{row.name!r} came with an import, so it cannot be opened. Open a new round.")
+        set_in_use(connection, study, records.find(connection, tables.calibration_sets, id=row.set_id)[0].name)
+        records.change(connection, tables.rounds, row.id, closed_at=None, due_at=None)
+        study.record(connection, "reopened a calibration round", row.name)
+    sync_alerts(study)
+
+
+def count_as_production(study: Study, round_id: int) -> None:
+    """Take back `adopt_wave`."""
+    with study.writing() as connection:
+        row = round_row(connection, study, round_id)
+        if row.opened_at:
+            raise UserError(f"{row.name!r} was opened as a calibration round, so it cannot count as production.")
+        if records.find_one(connection, tables.rounds, study_id=study.id, set_id=None, key=row.key):
+            raise UserError(f"There is a wave {row.name!r} already, and two cannot share a name.")
+        records.change(connection, tables.rounds, row.id, set_id=None, closed_at=None)
+        studies.mark_changed(connection, study.id)
+        study.record(connection, "made a calibration round a wave", row.name)
+
+
+def progress(study: Study, round_id: int) -> list[Progress]:
+    with study.reading() as connection:
+        row = round_row(connection, study, round_id)
+        size = calibration.set_sizes(connection, study.id).get(row.set_id, 0)
+        done, people = handed_in(connection, study, row), rater_rows(connection, study)
+        answered = {
+            (people[each.rater_id].id, each.item_id) for each in records.find(connection, drafts, round_id=row.id)
+        }
+        drafted = Counter(rater for rater, item in answered if item not in done.get(rater, ()))
+        asked = invited(connection, study, row.id)
+        found = [
+            Progress(people[rater].name, len(done.get(rater, ())), drafted[rater], size, rater in asked)
+            for rater in asked | set(done)
+        ]
+    return sorted(found, key=lambda each: natural_order(each.rater))
+
+
+def round_named(study: Study, name: str, set_name: str | None = None) -> int:
+    with study.reading() as connection:
+        within = {"set_id": set_row(connection, study, set_name).id} if set_name else {}
+        every = [row for row in records.find(connection, tables.rounds, study_id=study.id, **within) if row.set_id]
+    found = [row.id for row in every if row.key == match_key(name)]
+    if len(found) > 1:
+        raise UserError(f"Several calibration sets have a round {name!r}. Name the set with --set.")
+    if not found:
+        names = ", ".join(repr(row.name) for row in every[-20:])
+        raise NotFoundError(f"There is no calibration round {name!r}. " + (f"Rounds: {names}." if names else ""))
+    return int(found[0])
+
+
+def round_row(connection: Connection, study: Study, round_id: int) -> records.Row:
+    row = records.find_one(connection, tables.rounds, id=round_id, study_id=study.id) if 0 < round_id < 2**31 else None
+    if row is None or row.set_id is None:
+        raise NotFoundError(f"There is no calibration round {round_id} in this study.")
+    return row
+
+
+def open_row(connection: Connection, study: Study, round_id: int) -> records.Row:
+    row = round_row(connection, study, round_id)
+    if row.closed_at:
+        raise UserError(f"The round {row.name!r} is closed. Its lead can reopen it, or open a new one.")
+    return row
+
+
+def rater_rows(connection: Connection, study: Study) -> dict[int, records.Row]:
+    """For each rater id, the rater that it means through any merge."""
+    rows = {row.id: row for row in records.find(connection, tables.raters, study_id=study.id)}
+    return {row.id: rows[row.merged_into or row.id] for row in rows.values()}
+
+
+def invited(connection: Connection, study: Study, round_id: int) -> set[int]:
+    people = rater_rows(connection, study)
+    return {people[row.rater_id].id for row in records.find(connection, round_raters, round_id=round_id)}
+
+
+def handed_in(connection: Connection, study: Study, round_: records.Row) -> dict[int, set[int]]:
+    """The ids of the items that each rater has a rating of in this round."""
+    people, done = rater_rows(connection, study), defaultdict(set)
+    for rater_id, item_id in calibration.rated_in_round(connection, round_.set_id, round_.id):
+        done[people[rater_id].id].add(item_id)
+    return dict(done)
+
+
+def _end_of(day: date | None) -> datetime | None:
+    return datetime.combine(day, time(23, 59, 59), UTC) if day else None
+
+
+def _free_name(connection: Connection, study: Study, set_id: int, wanted: str | None) -> str:
+    """Unique in the study, since a returned sheet finds its round by name."""
+    existing = records.find(connection, tables.rounds, study_id=study.id)
+    taken = {row.key for row in existing}
+    if not wanted:
+        numbered = (f"Round {number}" for number in count(1 + sum(row.set_id == set_id for row in existing)))
+        return next(name for name in numbered if match_key(name) not in taken)
+    if match_key(name := checked_name(wanted, "round")) in taken:
+        raise UserError(f"This study has a round {name!r} already. Choose another name.")
+    return name
+
+
+def _variable_ids(connection: Connection, study: Study, set_id: int, names: Sequence[str]) -> Collection[int]:
+    known = {rater_key(variable.name): variable.id for variable in read_variables(connection, study)}
+    if unknown := [name for name in names if rater_key(name) not in known]:
+        raise NotFoundError(f"There is no variable {unknown[0]!r} in this study.")
+    if not known:
+        raise UserError("There is nothing to score yet. Declare a variable in the codebook, or import ratings.")
+    members = {row.id for row in calibration.items_of_set(connection, set_id)}
+    referenced = [each for each, values in items.references(connection, study.id).items() if members & values.keys()]
+    return {known[rater_key(name)] for name in names} or referenced or known.values()
+
+
+def _invite(connection: Connection, study: Study, round_id: int, names: Sequence[str]) -> None:
+    """A name that the study does not know becomes a new rater, as a trainee's does."""
+    if not names:
+        raise UserError("This study has no raters yet. Name those who should score the round.")
+    adding = Names(connection, study, import_id=0)
+    adding.raters([checked_name(name, "rater") for name in names])
+    if adding.new_raters:
+        studies.mark_changed(connection, study.id, only_added=True)
+    new = {rater_row(connection, study, name).id for name in names} - invited(connection, study, round_id)
+    records.add_all(connection, round_raters, [{"round_id": round_id, "rater_id": each} for each in new])

@@ -1,0 +1,210 @@
+"""A rater's side of an open round. Nothing here gives out a reference or another rater's rating."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from hashlib import sha256
+
+import pyarrow as pa
+from sqlalchemy import Connection
+
+from monitor.errors import ForbiddenError, UserError
+from monitor.readers.coding import encode
+from monitor.readers.options import ReadOptions
+from monitor.readers.read import read_records
+from monitor.services.access import Role, Study, now
+from monitor.services.calibration.rounds import handed_in, invited, open_row, rater_rows
+from monitor.services.codebook import read_variables
+from monitor.services.ingest import ImportPlan, store_reading
+from monitor.services.ledger import Variable
+from monitor.services.loading import snapshot
+from monitor.services.raters import rater_row
+from monitor.stats.ratings import Scale
+from monitor.store import calibration, items, records
+from monitor.store.schema.calibration import drafts, round_variables
+from monitor.store.schema.studies import calibration_sets, rounds
+
+LONGEST_ANSWER = 2_000
+
+
+@dataclass(frozen=True)
+class OpenRound:
+    id: int
+    name: str
+    set_name: str
+    due_at: datetime | None
+    raters: tuple[str, ...]  # whom the actor may score for
+
+
+@dataclass(frozen=True)
+class Question:
+    variable: Variable
+    scale: Scale
+
+
+@dataclass(frozen=True)
+class Task:
+    item: str
+    text: str | None
+    link: str | None
+    handed_in: bool
+    answers: Mapping[str, str]  # drafts by variable, spelled as ratings are stored
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What one rater is asked in one round, in an order of their own."""
+
+    round_name: str
+    set_name: str
+    rater: str
+    questions: tuple[Question, ...]
+    tasks: tuple[Task, ...]
+
+
+def open_rounds(study: Study) -> list[OpenRound]:
+    """A lead may hand the page to any rater; others see the rounds that ask for them."""
+    with study.reading(Role.RATER) as connection:
+        people, found = rater_rows(connection, study), []
+        own = people.get(study.membership.rater_id or 0)
+        for of_set in records.find(connection, calibration_sets, study_id=study.id):
+            for row in records.find(connection, rounds, set_id=of_set.id, closed_at=None):
+                asked = sorted(invited(connection, study, row.id))
+                names = [people[each].name for each in asked if study.allows(Role.LEAD) or (own and each == own.id)]
+                if names:
+                    found.append(OpenRound(row.id, row.name, of_set.name, row.due_at, tuple(names)))
+    return found
+
+
+def papers(study: Study, round_id: int, raters: Sequence[str]) -> list[Paper]:
+    with study.reading(Role.RATER) as connection:
+        round_ = open_row(connection, study, round_id)
+        people = [asked_rater(connection, study, round_, name) for name in raters]
+        set_name = records.find(connection, calibration_sets, id=round_.set_id)[0].name
+        variables = asked_variables(connection, study, round_.id)
+        members, done = calibration.items_of_set(connection, round_.set_id), handed_in(connection, study, round_)
+        answers = [_drafts(connection, round_.id, rater.id, variables) for rater in people]
+    questions = tuple(Question(variable, _scale(study, variable)) for variable in variables)
+    return [
+        Paper(
+            round_.name,
+            set_name,
+            rater.name,
+            questions,
+            tuple(
+                Task(item.key, item.text, item.link, item.id in done.get(rater.id, ()), own.get(item.id, {}))
+                for item in _shuffled(members, round_.id, rater.id)
+            ),
+        )
+        for rater, own in zip(people, answers, strict=True)
+    ]
+
+
+def save_answers(study: Study, round_id: int, rater: str, answers: Mapping[str, Mapping[str, str]]) -> None:
+    """Replace the drafts of some items: `answers[item][variable]`. They can be changed until they are handed in."""
+    with study.writing(Role.RATER) as connection:
+        round_ = open_row(connection, study, round_id)
+        own = {"round_id": round_.id, "rater_id": asked_rater(connection, study, round_, rater).id}
+        variables = {variable.name: variable for variable in asked_variables(connection, study, round_.id)}
+        members = {row.key: row.id for row in calibration.items_of_set(connection, round_.set_id)}
+        for item, values in answers.items():
+            if item not in members or not values.keys() <= variables.keys():
+                raise UserError(f"{round_.name!r} does not ask that about item {item!r}. Reload the page.")
+            records.remove(connection, drafts, item_id=members[item], **own)
+            rows = [
+                {"item_id": members[item], "variable_id": variables[name].id, "value": _checked(variables[name], value)}
+                for name, value in values.items()
+            ]
+            records.add_all(connection, drafts, [row | own | {"saved_at": now()} for row in rows])
+
+
+def hand_in(study: Study, round_id: int, rater: str) -> int:
+    """Store the drafts as one import. Gives the number of items."""
+    with study.writing(Role.RATER) as connection:
+        round_ = open_row(connection, study, round_id)
+        person = asked_rater(connection, study, round_, rater)
+        variables = {variable.id: variable for variable in asked_variables(connection, study, round_.id)}
+        done = handed_in(connection, study, round_).get(person.id, ())
+        saved = records.find(connection, drafts, round_id=round_.id, rater_id=person.id)
+        saved = [draft for draft in saved if draft.item_id not in done]
+        if not saved:
+            raise UserError("There are no answers to hand in. Score an item first.")
+        known = items.by_ids(connection, study.id, [draft.item_id for draft in saved])
+        rows = [
+            {"item": draft.item_id, "variable": variables[draft.variable_id].name, "value": draft.value}
+            | {"rater": person.name, "round": round_.name, "time": draft.saved_at.isoformat()}
+            for draft in saved
+        ]
+        codebook = {variable.name: variable.entry for variable in variables.values()}
+        reading = read_records(rows, ReadOptions(), codebook, name="The answers")
+        # Keys go in after reading, which would tidy one such as 1.0 into another item's.
+        keys = [{"item": known[int(item_id)].key} for item_id in reading.items["item"].to_pylist()]
+        reading = replace(reading, items=pa.Table.from_pylist(keys, reading.items.schema))
+        store_reading(connection, study, reading, ImportPlan(f"{round_.name}, scored by {person.name}"))
+        records.remove(connection, drafts, round_id=round_.id, rater_id=person.id)
+    return len(known)
+
+
+def asked_rater(connection: Connection, study: Study, round_: records.Row, name: str) -> records.Row:
+    rater = permitted_rater(connection, study, name, Role.LEAD)
+    if rater.id not in invited(connection, study, round_.id):
+        raise UserError(f"{rater.name!r} is not asked to score {round_.name!r}. Its lead can add them to the round.")
+    return rater
+
+
+def permitted_rater(connection: Connection, study: Study, name: str, for_anyone: Role) -> records.Row:
+    """Below the role `for_anyone`, a member can name only themselves."""
+    if study.allows(for_anyone):
+        return rater_row(connection, study, name)
+    own = rater_rows(connection, study).get(study.membership.rater_id or 0)
+    if own is None or own.name != name:
+        raise ForbiddenError("Your account is not linked to that rater. Ask the study's lead.")
+    return own
+
+
+def asked_variables(connection: Connection, study: Study, round_id: int) -> list[Variable]:
+    asked = {row.variable_id for row in records.find(connection, round_variables, round_id=round_id)}
+    return [variable for variable in read_variables(connection, study) if variable.id in asked]
+
+
+def _drafts(
+    connection: Connection, round_id: int, rater_id: int, variables: Sequence[Variable]
+) -> dict[int, dict[str, str]]:
+    names, found = {variable.id: variable.name for variable in variables}, dict[int, dict[str, str]]()
+    for row in records.find(connection, drafts, round_id=round_id, rater_id=rater_id):
+        found.setdefault(row.item_id, {})[names[row.variable_id]] = row.value
+    return found
+
+
+def _scale(study: Study, variable: Variable) -> Scale:
+    """Undeclared categories are those that the ratings and references use."""
+    spellings: set[str] = set()
+    if not variable.entry.categories:
+        view = snapshot(study.unrestricted())
+        if any(each.id == variable.id for each in view.ledger.variables):
+            scale = view.timeline(variable.name).scale
+            variable, spellings = (
+                replace(variable, entry=replace(variable.entry, level=scale.level)),
+                {*scale.categories},
+            )
+        with study.reading(Role.RATER) as connection:
+            spellings.update(items.references(connection, study.id).get(variable.id, {}).values())
+    return encode(pa.array(sorted(spellings), pa.string()), variable.entry)[0]
+
+
+def _shuffled(members: Sequence[records.Row], round_id: int, rater_id: int) -> list[records.Row]:
+    """The same at each visit. The items of a cluster stay together and in order, as intervals of a video must."""
+
+    def place(item: records.Row) -> bytes:
+        return sha256(f"{round_id} {rater_id} {item.cluster or item.id}".encode()).digest()
+
+    return sorted(members, key=place)
+
+
+def _checked(variable: Variable, value: str) -> str:
+    if not 0 < len(value.strip()) <= LONGEST_ANSWER or "\0" in value:
+        raise UserError(f"An answer for {variable.name!r} must have 1 to {LONGEST_ANSWER:,} characters.")
+    scale, values = encode(pa.array([value]), variable.entry)
+    if scale.level == "ratio" and values[0] < 0:
+        raise UserError(f"{variable.name!r} cannot be negative.")
+    return value

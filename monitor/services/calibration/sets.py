@@ -1,0 +1,135 @@
+"""Making calibration sets: from a file, from the study's own items, or from a wave that was imported as production."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import Connection
+
+from monitor.errors import NotFoundError, UserError
+from monitor.readers.coding import match_key, rater_key
+from monitor.readers.options import ReadOptions
+from monitor.readers.read import Source, read_references
+from monitor.readers.reading import ITEMS_SCHEMA, RATINGS_SCHEMA, REFERENCES_SCHEMA, Reading
+from monitor.services.access import Role, Study, now
+from monitor.services.calibration.alerts import sync_alerts
+from monitor.services.codebook import codebook_of
+from monitor.services.ingest import ImportPlan, store_reading
+from monitor.services.ingest_names import Names
+from monitor.services.loading import snapshot
+from monitor.services.studies import checked_name
+from monitor.store import calibration, items, records, studies
+from monitor.store.schema.studies import calibration_sets, rounds
+
+MOST_ITEMS = 5_000
+LONGEST_INTERVAL = 3_650
+
+
+def set_from_file(study: Study, name: str, source: Source, options: ReadOptions | None = None) -> int:
+    """A row for each item, with its text and a column of references for each variable. Gives the set's size."""
+    study.require(Role.LEAD)
+    return _store(study, name, read_references(source, options or ReadOptions(), codebook_of(study)), source.name)
+
+
+def set_from_items(study: Study, name: str, references: Mapping[str, Mapping[str, str]]) -> int:
+    """`references[item][variable]` is a value as it is stored; an item may have none. Gives the set's size."""
+    with study.reading(Role.LEAD) as connection:
+        keys = pa.array(references, pa.string())
+        if unknown := keys.filter(items.by_keys(connection, study.id, keys)["id"].is_null()).to_pylist():
+            raise NotFoundError(f"There is no item {unknown[0]!r} in this study. Make a set of new items from a file.")
+    rows = [
+        {"variable": variable, "item": item, "value": value}
+        for item, values in references.items()
+        for variable, value in values.items()
+    ]
+    codebook = codebook_of(study)
+    reading = Reading(
+        RATINGS_SCHEMA.empty_table(),
+        pa.Table.from_pylist([{"item": item} for item in references], ITEMS_SCHEMA),
+        pa.Table.from_pylist(rows, REFERENCES_SCHEMA),
+        {row["variable"]: codebook[row["variable"]] for row in rows},
+        ReadOptions(),
+    )
+    return _store(study, name, reading, "the study's own items")
+
+
+def check_interval(every_days: int | None) -> None:
+    if every_days is not None and not 1 <= every_days <= LONGEST_INTERVAL:
+        raise UserError(f"The interval between rounds must be 1 to {LONGEST_INTERVAL:,} days.")
+
+
+def schedule_set(study: Study, name: str, every_days: int | None) -> None:
+    """How often the set should be scored again; None for no schedule."""
+    check_interval(every_days)
+    with study.writing() as connection:
+        row = set_row(connection, study, name)
+        records.change(connection, calibration_sets, row.id, every_days=every_days)
+        schedule = f"every {every_days} days" if every_days else "no schedule"
+        study.record(connection, "scheduled a calibration set", f"{row.name}: {schedule}")
+    sync_alerts(study)
+
+
+def retire_set(study: Study, name: str) -> None:
+    """For good, since raters may then see its references."""
+    with study.writing() as connection:
+        row = set_in_use(connection, study, name)
+        if still_open := records.find_one(connection, rounds, set_id=row.id, closed_at=None):
+            raise UserError(f"{still_open.name!r} is still open. Close it before you retire its set.")
+        records.change(connection, calibration_sets, row.id, retired_at=now())
+        study.record(connection, "retired a calibration set", row.name)
+    sync_alerts(study)
+
+
+def list_waves(study: Study) -> list[str]:
+    """Rounds that count as production."""
+    with study.reading() as connection:
+        return [row.name for row in records.find(connection, rounds, study_id=study.id, set_id=None)]
+
+
+def adopt_wave(study: Study, wave: str, set_name: str) -> None:
+    """Make a wave a calibration round of a set, new or not. Its ratings leave the production figures."""
+    ledger = snapshot(study).ledger
+    with study.writing() as connection:
+        row = records.find_one(connection, rounds, study_id=study.id, set_id=None, key=match_key(wave))
+        code = next((code for code, each in enumerate(ledger.rounds) if row and each.id == row.id), None)
+        if row is None or code is None:
+            raise NotFoundError(f"There is no wave {wave!r} among this study's production ratings.")
+        item_ids = ledger.item_ids[np.unique(ledger.rows.item[ledger.rows.round == code])]
+        set_id = Names(connection, study, import_id=0).calibration_set(set_name, item_ids)
+        _checked_size(connection, study, set_name)
+        if records.find_one(connection, rounds, set_id=set_id, key=row.key):
+            raise UserError(f"{set_name!r} has a round {row.name!r} already. Choose another set.")
+        records.change(connection, rounds, row.id, set_id=set_id, closed_at=now())
+        studies.mark_changed(connection, study.id)
+        study.record(connection, "made a wave a calibration round", f"{row.name}, of {set_name}")
+
+
+def set_row(connection: Connection, study: Study, name: str) -> records.Row:
+    if row := records.find_one(connection, calibration_sets, study_id=study.id, key=rater_key(name)):
+        return row
+    names = ", ".join(repr(row.name) for row in records.find(connection, calibration_sets, study_id=study.id))
+    raise NotFoundError(f"There is no calibration set {name!r}. " + (f"Sets: {names}." if names else "Make one first."))
+
+
+def set_in_use(connection: Connection, study: Study, name: str) -> records.Row:
+    row = set_row(connection, study, name)
+    if row.retired_at:
+        raise UserError(f"{row.name!r} is retired, and raters may have seen its references. Make a new set.")
+    return row
+
+
+def _store(study: Study, name: str, reading: Reading, source: str) -> int:
+    """As an import, so that it is in the history and can be undone. A set of that name gains the items."""
+    name = checked_name(name, "calibration set")
+    if not len(reading.items):
+        raise UserError("A calibration set needs items. Choose some, or give a file with a row for each.")
+    with study.writing() as connection:
+        store_reading(connection, study, reading, ImportPlan(f"{source}, as the set {name}", calibration_set=name))
+        return _checked_size(connection, study, name)
+
+
+def _checked_size(connection: Connection, study: Study, name: str) -> int:
+    size = calibration.set_sizes(connection, study.id).get(set_in_use(connection, study, name).id, 0)
+    if size > MOST_ITEMS:
+        raise UserError(f"That makes a set of {size:,} items, and the limit is {MOST_ITEMS:,}. Choose fewer.")
+    return size
