@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -235,12 +235,13 @@ def drill(kind: str, seed: int, short: bool) -> Iterator[dict[str, Any]]:
             yield {"database": kind, "fault": what, "ratings / alerts": size, **run.verdict()}
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--short", action="store_true", help="fewer kills and smaller batches, for CI")
     parser.add_argument("--only", choices=["sqlite", "postgres"])
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers stop with it
     kinds = [options.only] if options.only else ["sqlite", "postgres"]
     results = [result for kind in kinds for result in drill(kind, options.seed, options.short)]
     print(tabulate(results, "keys", "github"))

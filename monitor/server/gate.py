@@ -1,6 +1,5 @@
 """The checks in front of everything: Host, Origin and sign-in, for pages, websocket, uploads and downloads alike."""
 
-import hashlib
 import re
 from urllib.parse import urlencode
 
@@ -13,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from monitor.errors import StorageError
 from monitor.server.sign_in import SIGN_IN, SIGN_OUT
 from monitor.server.site import Site
-from monitor.services.access import OPERATOR, Actor
+from monitor.services.access import OPERATOR
+from monitor.services.accounts.passwords import digest
 from monitor.services.accounts.sessions import COOKIE, has_accounts, signed_in
 from monitor.store.database import Database
 
@@ -84,11 +84,11 @@ class Gate:
 
     def _identity(self, request: HTTPConnection) -> str | None:
         """Differs between people, and changes with their roles."""
-        actor: Actor | None = signed_in(self.database, request.cookies.get(COOKIE, ""))
+        actor = signed_in(self.database, request.cookies.get(COOKIE, ""))
         is_local = self.site.is_private and not any(header in request.headers for header in PROXY_HEADERS)
         if actor is None and is_local and not has_accounts(self.database):
             actor = OPERATOR
-        return actor and hashlib.sha256(repr(actor).encode()).hexdigest()
+        return digest(repr(actor)) if actor else None
 
     async def _stream(self, scope: Scope, receive: Receive, send: Send, identity: str) -> None:
         """Buttons' callbacks and fragments run without the page around them, so every message is checked here."""

@@ -1,9 +1,7 @@
 """Replacing a rater's name throughout a study. Their ratings stay, and no figure changes."""
 
-import re
 import secrets
-from collections.abc import Collection, Iterable
-from typing import Any
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -13,6 +11,7 @@ from monitor.services.access import Role, Study
 from monitor.services.codebook import read_variables
 from monitor.services.raters import rater_row
 from monitor.services.refresh import refresh
+from monitor.services.renaming import Renamer
 from monitor.services.studies import checked_name
 from monitor.store import accounts, figures, former_names, ownership, records, studies
 from monitor.store.schema.accounts import members
@@ -22,12 +21,6 @@ from monitor.store.schema.studies import raters
 # What was rated, and on which scale, is the study's data: a rater called May must not rename the category May.
 DATA_TABLES = ("ratings", "reference_values", "items", "item_changes", "raters")
 SOURCE_TABLES = ("sources", "source_parts")  # they must go on matching files and columns that keep the name
-# Columns and JSON fields that hold such data, a keyword or an address, and so never speak of a person.
-FIXED_FIELDS = frozenset(
-    {"name", "key", "value", "values", "variable", "variables", "categories", "aliases", "entries", "vanished_items"}
-    | {"kind", "state", "status", "role", "level", "weights", "scope", "against", "axis", "action", "window_unit"}
-    | {"digest", "signature", "url", "link"}
-)
 
 
 def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
@@ -52,51 +45,13 @@ def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
         codebook = [label for variable in variables for label in (variable.name, *variable.entry.categories)]
         renamer = Renamer(old_names, pseudonym, [*others, *codebook, *_watched_files(connection, study)])
         for column in ownership.text_columns(study.id):
-            if column.table.name not in (*DATA_TABLES, *SOURCE_TABLES) and column.name not in FIXED_FIELDS:
-                ownership.rewrite(connection, study.id, column, renamer.within)
+            if column.table.name not in (*DATA_TABLES, *SOURCE_TABLES):
+                ownership.rewrite(connection, study.id, column, partial(renamer.within, field=column.name))
         studies.mark_changed(connection, study.id)
         study.record(connection, "pseudonymised a rater", f"now {pseudonym}")
     refresh(study)
     study.database.erase_deleted()
     return pseudonym
-
-
-class Renamer:
-    """Replaces names where they stand as whole words, unless as part of one of the longer names to `keep`."""
-
-    def __init__(self, names: Collection[str], pseudonym: str, keep: Iterable[str] = ()) -> None:
-        self.names, self.pseudonym = names, pseudonym
-        # In a sentence, `A` and `12` are more often an article and a count than a rater.
-        telling = [name for name in names if len(name) > (3 if name.isdigit() else 1)]
-        self.pattern = _words(telling)
-        self.kept = _words([other for other in keep if self.pattern.search(other) and other not in names])
-
-    def within(self, value: Any) -> Any:
-        """Text, or anything that JSON holds."""
-        if isinstance(value, dict):
-            return {field: part if field in FIXED_FIELDS else self.within(part) for field, part in value.items()}
-        if isinstance(value, list):
-            return [self.within(part) for part in value]
-        if not isinstance(value, str):
-            return value
-        if value in self.names:
-            return self.pseudonym
-        kept = [match.span() for match in self.kept.finditer(value)]
-
-        def replacement(match: re.Match[str]) -> str:
-            inside_kept = any(start <= match.start() and match.end() <= end for start, end in kept)
-            return match[0] if inside_kept else self.pseudonym
-
-        return self.pattern.sub(replacement, value)
-
-
-def _words(names: Iterable[str]) -> re.Pattern[str]:
-    """As file names spell them too (`ann_lee.csv`). Initials keep their case, or `AN` would match every `an`."""
-    spellings = [
-        ("(?i:{})" if len(name) > 3 else "{}").format(r"[\s_.-]*".join(map(re.escape, name.split())))
-        for name in sorted(names, key=len, reverse=True)
-    ]
-    return re.compile(rf"(?<![^\W_])(?:{'|'.join(spellings) or '(?!)'})(?![^\W_])")
 
 
 def _watched_files(connection: Connection, study: Study) -> list[str]:

@@ -1,0 +1,92 @@
+"""A small simulated study that has used every feature, so that every table holds rows."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from monitor.errors import ForbiddenError
+from monitor.readers.codebook import Entry
+from monitor.services.access import OPERATOR, Actor, Role, now
+from monitor.services.accounts import members, sessions, users
+from monitor.services.alerts import list_alerts, set_state
+from monitor.services.calibration.rounds import open_round
+from monitor.services.calibration.scoring import save_answers
+from monitor.services.calibration.sets import set_from_items
+from monitor.services.codebook import save_variable
+from monitor.services.events import add_event
+from monitor.services.notifications.messages import queue_news
+from monitor.services.notifications.targets import add_target
+from monitor.services.pseudonyms import pseudonymise
+from monitor.services.refresh import refresh
+from monitor.services.review.guidance import add_example, add_rule
+from monitor.services.review.rulings import rule
+from monitor.services.review.versions import issue_version
+from monitor.services.sources.manage import add_source, set_paused
+from monitor.services.status import beat
+from monitor.services.studies import create_study
+from monitor.services.tokens import issue_token
+from monitor.store import records
+from monitor.store.schema import intake, metadata
+from tests.support import as_csv, import_csv, import_rows, simulated_rows
+
+PASSWORD = "correct horse battery staple"
+DRIFTER = "Rater Één"  # stands in every kind of text, and JSON escapes it
+ITEM_TEXT = "Tab\there, a \\ and\na second line"
+
+
+def sample_study(database, name="trial"):
+    study = create_study(database, OPERATOR, name)
+    save_variable(study, "value", Entry("nominal", tuple("abcd"), {"a": "The first category."}))
+    add_target(study, "hook", "json://localhost/never-sent")
+    rows = simulated_rows(500, raters=4, per_item=3, drift=range(250, 500))
+    rows = [row | {"rater": DRIFTER} if row["rater"] == "R1" else row for row in rows]
+    import_csv(study, as_csv(rows), name="rater_één.csv")
+    import_rows(study, [rows[0] | {"text": ITEM_TEXT}])
+    pseudonymise(study, "R4", "P4")
+
+    set_from_items(study, "anchors", {f"i{item}": {"value": "a"} for item in range(5)})
+    scored = [{"item": f"i{item}", "rater": rater, "value": "a"} for item in range(5) for rater in (DRIFTER, "R2")]
+    scored = [row | {"time": "2026-02-01T09:00:00Z"} for row in scored]
+    import_rows(study, scored, calibration_set="anchors", calibration_round="first")
+    save_answers(study, open_round(study, "anchors"), "R2", {"i0": {"value": "b"}})
+
+    as_drifter = replace(study, actor=Actor(DRIFTER, is_admin=True))
+    rule(as_drifter, "value", "i7", "b", f"As {DRIFTER} argued.")
+    add_rule(as_drifter, "value", f"Ask {DRIFTER.upper()} when in doubt.")
+    add_example(study, "value", "a", "A plain case.")
+    issue_version(study, f"Drafted by {DRIFTER}.")
+    add_event(study, "retraining", f"{DRIFTER} was retrained.", rater=DRIFTER)
+    refresh(study)
+    queue_news(database)
+    set_state(study, list_alerts(study)[0].id, "acknowledged", f"Spoke to {DRIFTER}.")
+
+    issue_token(study, "pipeline")
+    add_source(study, "inbox", "folder", "/srv/ratings")
+    set_paused(study, "inbox", True)
+    with study.writing() as connection:
+        source = records.find_one(connection, intake.sources, study_id=study.id)
+        part = {"name": "week1.csv", "stamp": "0", "stamped_at": now(), "state": "waiting"}
+        records.add(connection, intake.source_parts, source_id=source.id, **part)
+    return study
+
+
+def sample_database(database):
+    study = sample_study(database)
+    for name in ("admin", "second"):
+        users.add_account(database, OPERATOR, name, PASSWORD)
+    members.set_member(study, "second", Role.RATER, "R2")
+    sessions.sign_in(database, "admin", PASSWORD, "127.0.0.1")
+    with suppress(ForbiddenError):
+        sessions.sign_in(database, "nobody", PASSWORD, "127.0.0.1")
+    beat(database, "worker", 0)
+    return study
+
+
+def contents(database):
+    """Every table's rows, by its name."""
+    with database.reading() as connection:
+        return {
+            table.name: sorted(map(tuple, connection.execute(sa.select(table))), key=repr)
+            for table in metadata.sorted_tables
+        }
