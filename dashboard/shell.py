@@ -25,7 +25,8 @@ THEME: dict[str, object] = {
     "theme.headingFontSizes": ["1.9rem", "1.5rem", "1.2rem", "1.05rem", "1rem", "1rem"],
     "theme.headingFontWeights": [650, 600, 600, 600, 600, 600],
     "theme.metricValueFontSize": "2rem",
-    "theme.paddingTop": "3.5rem",
+    "theme.paddingTop": "0rem",
+    "theme.sidebar.paddingTop": "0.5rem",
     "theme.paddingBottom": "4rem",
     "theme.chartCategoricalColors": list(CATEGORIES),
     "theme.light.primaryColor": "#1f6aa8",
@@ -51,7 +52,7 @@ LOGO = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32">{_MARK}{_N
 
 def entry(database: Database) -> Callable[[], None]:
     def run() -> None:
-        st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=240)
+        st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=260)
         st.logo(LOGO, size="large", icon_image=ICON)
         try:
             _surround(database)
@@ -59,6 +60,12 @@ def entry(database: Database) -> Callable[[], None]:
             show_error(error)
 
     return run
+
+
+def apologise(error: Exception) -> bool:
+    """In place of Streamlit's message on a fault of ours, which speaks of its makers' hosting."""
+    st.error(f"This page failed with an internal error ({type(error).__name__}). The server's log has the details.")
+    return True
 
 
 def _surround(database: Database) -> None:

@@ -43,7 +43,8 @@ def build_app(database: Database, site: Site) -> ASGIApp:
     address = {"server.address": site.host, "server.port": site.port}
     config.get_config_options(force_reparse=True, options_from_flags=STREAMLIT_OPTIONS | dashboard.THEME | address)
     routes = [Mount("/api", build_api(database)), *sign_in_routes(database, site)]
-    return Gate(st.App(dashboard.entry(database), routes=routes), database, site)
+    pages = st.App(dashboard.entry(database), routes=routes, on_script_error=dashboard.apologise)
+    return Gate(pages, database, site)
 
 
 def run_app(app: ASGIApp, listener: socket.socket) -> None:
