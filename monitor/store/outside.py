@@ -33,6 +33,7 @@ def url_of(location: str, password: str = "") -> sa.URL:
 
 def select(url: sa.URL, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The names of the columns, and the rows. The transaction is never committed."""
+    started = time.monotonic()
     try:
         with _engine(url).connect() as connection:
             if connection.dialect.name == "postgresql":
@@ -46,6 +47,8 @@ def select(url: sa.URL, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     except ModuleNotFoundError:
         raise UserError("PostgreSQL needs its driver: install raterwatch with the [postgres] extra.") from None
     except sa.exc.SQLAlchemyError as error:
+        if time.monotonic() - started > QUERY_SECONDS:
+            raise UserError(f"The query took longer than {QUERY_SECONDS} seconds. Narrow it with WHERE.") from None
         said = next(iter(str(getattr(error, "orig", error)).splitlines()), "")
         raise UserError(
             f"The database answered: {said}. Check the address, and that the query is one SELECT."

@@ -19,4 +19,8 @@ def undone_at(connection: sa.Connection, study_id: int) -> dict[str, datetime]:
     """When an import was last undone, by what the history calls its source."""
     query = sa.select(imports.c.source, sa.func.max(imports.c.undone_at)).group_by(imports.c.source)
     undone = query.where(imports.c.study_id == study_id, imports.c.undone_at.is_not(None))
-    return dict(connection.execute(undone).tuples().all())
+    return {row[0]: row[1] for row in connection.execute(undone)}
+
+
+def read_again(connection: sa.Connection, source_id: int) -> None:
+    connection.execute(source_parts.update().filter_by(source_id=source_id).values(state="waiting"))

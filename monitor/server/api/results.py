@@ -1,13 +1,18 @@
 """Reading a study's agreement, trends and alerts."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
+from monitor.errors import UserError
 from monitor.server.api.guard import ReadableStudy
+from monitor.services.access import Study
 from monitor.services.alerts import list_alerts
 from monitor.services.findings import split_notes
+from monitor.services.insight.measures import measures, rated_variables
+from monitor.services.insight.trends import trend
 from monitor.services.status import freshness, status
+from monitor.services.timeline import time_of
 
 router = APIRouter(tags=["results"])
 
@@ -21,6 +26,24 @@ def get_agreement(
     return result if pairs else result | {"variables": [each | {"pairs": []} for each in result["variables"]]}
 
 
+@router.get("/trends")
+def get_trends(
+    study: ReadableStudy,
+    variable: Annotated[str | None, Query(description="By default, every variable.")] = None,
+    rater: Annotated[str | None, Query(description="This rater against the others, in place of the team.")] = None,
+    partner: Annotated[str | None, Query(description="With `rater`: that pair.")] = None,
+    statistic: Annotated[
+        Literal["kappa", "alpha", "percent"] | None, Query(description="By default, the family of the headline.")
+    ] = None,
+) -> dict[str, Any]:
+    """Agreement in rolling windows, oldest first, as of the last refresh. A long series is thinned evenly."""
+    if partner and not rater:
+        raise UserError("partner needs rater.")
+    raters = [name for name in (rater, partner) if name]
+    names = [variable] if variable else rated_variables(study)
+    return _as_of(study) | {"trends": [_trend(study, name, statistic, raters) for name in names]}
+
+
 @router.get("/alerts")
 def get_alerts(
     study: ReadableStudy,
@@ -30,7 +53,36 @@ def get_alerts(
     return _as_of(study) | split_notes([alert.to_dict() for alert in list_alerts(study, withdrawn=withdrawn)])
 
 
-def _as_of(study: ReadableStudy) -> dict[str, Any]:
+def _as_of(study: Study) -> dict[str, Any]:
     state = freshness(study)
     refreshed_at = state.refreshed_at and state.refreshed_at.isoformat()
     return {"study": study.name, "refreshed_at": refreshed_at, "refresh_pending": state.pending}
+
+
+def _trend(study: Study, variable: str, statistic: str | None, raters: list[str]) -> dict[str, Any]:
+    measure = next((each for each in measures(study, variable) if statistic in (None, each.key)), None)
+    if measure is None:
+        raise UserError(f"{variable!r} holds measurements, which have no {statistic}. Ask for alpha.")
+    found = trend(study, variable, measure, raters)
+    line, axis = found.lines[0], found.span.axis
+
+    def place(moment: float) -> str | int:
+        return time_of(int(moment)).isoformat() if axis == "time" else int(moment)
+
+    def estimate(*figures: float | None) -> dict[str, float | None]:
+        named = zip(("value", "ci_low", "ci_high"), figures, strict=True)
+        return {name: figure if figure == figure else None for name, figure in named}  # NaN is not JSON
+
+    return {
+        "variable": variable,
+        "raters": raters,
+        "statistic": measure.key,
+        "axis": axis,
+        "target": found.target,
+        "overall": estimate(line.overall.value, line.overall.low, line.overall.high) | {"items": line.overall.items},
+        "windows": line.windows,
+        "points": [
+            {"first": place(first), "last": place(last)} | estimate(value, low, high) | {"items": int(items)}
+            for first, last, value, low, high, items in line.points.to_numpy().tolist()
+        ],
+    }

@@ -81,12 +81,12 @@ def _settling(path: Path) -> timedelta:
         return SETTLING
 
 
-def _read(path: Path, stamp: str, study: Study, options: ReadOptions) -> Reading | None:
+def _read(path: Path, stamp: str, study: Study, options: ReadOptions | None) -> Reading | None:
     def is_unchanged() -> bool:
         return (status := _status(path)) is not None and _stamp(status) == stamp
 
     try:
-        reading = read_for_study(study, [Source(_name(path), path)], options)
+        reading = _with_mapping(study, Source(_name(path), path), options)
     except UserError as error:
         if not is_unchanged():
             return None
@@ -94,3 +94,14 @@ def _read(path: Path, stamp: str, study: Study, options: ReadOptions) -> Reading
             raise UnreachableError(str(error)) from None
         raise
     return reading if is_unchanged() else None
+
+
+def _with_mapping(study: Study, file: Source, own: ReadOptions | None) -> Reading:
+    """The folder's own comes first, so that another sort of file imported by hand cannot change what these mean."""
+    if own is not None:
+        try:
+            return read_for_study(study, [file], own, recall=False)
+        except UserError as error:
+            if error.problems:  # the mapping fits, and the rows are at fault
+                raise
+    return read_for_study(study, [file], own or ReadOptions())

@@ -18,7 +18,7 @@ from monitor.services.sources.parts import Address, Part, UnreachableError, dige
 
 TASKS_A_PAGE = 500
 PATIENCE_SECONDS = 60
-_EMAIL = re.compile(r"(\S+@\S+), \d+$")  # ends `created_username`: "First Last address, id"
+_SIGNATURE = re.compile(r"(?<!\S)([^\s@]+@\S+), (\d+)$")  # ends `created_username`: "First Last address, number"
 _REMEDIES = {
     401: "It refused the token. Make a new one under Account & Settings, and replace this source with it.",
     403: "The token's account may not open this project.",
@@ -47,12 +47,15 @@ def look(where: Address, label: str) -> dict[str, Part]:
         page = project.page(page_size=1, query=newest_first, include="id,updated_at")
         stamp = digest([page["total"], page["total_annotations"], [task["updated_at"] for task in page["tasks"]]])
 
-    def read(study: Study, options: ReadOptions) -> Reading:
-        with _project(where) as project:
-            tasks = [_with_addresses(task) for task in project.tasks()]
-        return read_label_studio(tasks, options, codebook_of(study), name=f"Project {where.selection}")
+    addresses: dict[str, str] = {}
 
-    return {label: Part(stamp, read)}
+    def read(study: Study, options: ReadOptions | None) -> Reading:
+        with _project(where) as project:
+            tasks = list(project.tasks())
+            addresses.update(_addresses(tasks))
+        return read_label_studio(tasks, options or ReadOptions(), codebook_of(study), name=f"Project {where.selection}")
+
+    return {label: Part(stamp, read, full_name=addresses.get)}
 
 
 class _Project:
@@ -65,8 +68,8 @@ class _Project:
         number, seen, total = 0, 0, 1
         while seen < total:
             number += 1
-            page = self.page(page=number, page_size=TASKS_A_PAGE, fields="all", include="id,data,annotations")
-            yield from page["tasks"]
+            page = self.page(page=number, page_size=TASKS_A_PAGE, fields="all")
+            yield from ({name: task[name] for name in ("id", "data", "annotations")} for task in page["tasks"])
             seen, total = seen + len(page["tasks"]), page["total"] if page["tasks"] else 0
 
     def page(self, **query: str | int) -> Any:
@@ -110,9 +113,7 @@ def _project(where: Address) -> Iterator[_Project]:
         raise UnreachableError("The answer is not Label Studio's. Give its address without /projects/...") from None
 
 
-def _with_addresses(task: dict[str, Any]) -> dict[str, Any]:
-    """The API gives a rater's number, where people know each other by address."""
-    for annotation in task["annotations"]:
-        if found := _EMAIL.search(annotation.get("created_username") or ""):
-            annotation["completed_by"] = {"email": found[1]}
-    return task
+def _addresses(tasks: list[dict[str, Any]]) -> dict[str, str]:
+    """By the rater's number, which is all that Label Studio's exports give."""
+    signed = {annotation.get("created_username") or "" for task in tasks for annotation in task["annotations"]}
+    return {found[2]: found[1] for text in signed if (found := _SIGNATURE.search(text))}

@@ -30,6 +30,7 @@ _SAID = {
 class PartStatus:
     """A file of a folder, or the whole of another source."""
 
+    id: int
     name: str
     state: State
     changed_at: datetime
@@ -80,14 +81,16 @@ def add_source(
     every_seconds = KINDS[kind].every_seconds if every_seconds is None else every_seconds
     if not 0 <= every_seconds <= LONGEST_INTERVAL_SECONDS:
         raise UserError(f"A source is polled every 0 to {LONGEST_INTERVAL_SECONDS:,} seconds.")
-    values = asdict(where) | {"kind": kind, "read_options": asdict(options), "every_seconds": every_seconds}
+    mapping = {} if options == _NO_OPTIONS else asdict(options)  # empty until the first import settles it
+    values = asdict(where) | {"kind": kind, "read_options": mapping, "every_seconds": every_seconds}
     with study.writing() as connection:
         if (old := records.find_one(connection, sources, study_id=study.id, name=name)) is None:
             records.add(connection, sources, study_id=study.id, name=name, created_at=now(), **values)
         elif replace:
             records.change(connection, sources, old.id, polled_at=None, error=None, **values)
+            queries.read_again(connection, old.id)
         else:
-            raise UserError(f"This study has a source {name!r} already. Choose another name, or use --replace.")
+            raise UserError(f"This study has a source {name!r} already. Choose another name, or ask to replace it.")
         study.record(connection, "replaced a source" if old else "added a source", f"{name}: {kind}")
 
 
@@ -152,7 +155,7 @@ def _status(
     def part_status(part: records.Row) -> PartStatus:
         state: State = "undone" if part.state != "held" and is_undone(row, part, undone) else part.state
         problems = tuple(Problem(**problem) for problem in part.problems) if state == "failed" else ()
-        return PartStatus(part.name, state, part.stamped_at, _SAID.get(state, part.message), problems)
+        return PartStatus(part.id, part.name, state, part.stamped_at, _SAID.get(state, part.message), problems)
 
     location, selection = (row.location, row.selection) if study.allows(Role.LEAD) else ("", "")
     return SourceStatus(

@@ -29,8 +29,10 @@ class Part:
     """What is imported in one go: a file, a query's result or a project."""
 
     stamp: str  # changes when its content does
-    read: Callable[[Study, ReadOptions], Reading | None]  # None: it changed while it was being read
+    # Takes the source's mapping, if it has one yet. Gives None if the part changed while it was being read.
+    read: Callable[[Study, ReadOptions | None], Reading | None]
     settling: Callable[[], timedelta] = timedelta  # how long its stamp must stay the same before it is read
+    full_name: Callable[[str], str | None] = lambda rater: None  # of a rater whom the reading calls by a number
 
 
 def digest(values: Iterable[object]) -> str:

@@ -3,17 +3,18 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
 from traceback import format_tb
 
 from sqlalchemy import Connection
 
 from monitor.errors import NotFoundError, StorageError, UserError
+from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Membership, Role, Study, now
 from monitor.services.codebook import codebook_of
 from monitor.services.import_files import remembered_options, saved_options
 from monitor.services.ingest import ImportPlan, ImportSummary, store_reading
+from monitor.services.ingest_names import Names
 from monitor.services.sources.kinds import KINDS
 from monitor.services.sources.manage import is_undone, source_row
 from monitor.services.sources.parts import Address, Part, UnreachableError, digest
@@ -22,6 +23,7 @@ from monitor.store import records
 from monitor.store import sources as queries
 from monitor.store.database import Database
 from monitor.store.schema.intake import source_parts, sources
+from monitor.store.schema.studies import raters
 
 PROBLEMS_KEPT = 100
 _SETUP = ("location", "selection", "secret", "read_options")
@@ -79,7 +81,9 @@ class _Poll:
             if error != source.error:
                 log.warning("source %d cannot be reached; `raterwatch source list` says why", source.id)
         else:
-            for row in [row for row in self._noted(parts) if self._needs_reading(row, parts[row.name])]:
+            noted = self._noted(parts)
+            rules = self._rules() if any(row.state == "failed" for row in noted) else None
+            for row in [row for row in noted if _needs_reading(row, parts[row.name], rules)]:
                 self._take(row, parts[row.name])
         with self._writing() as connection:
             records.change(connection, sources, source.id, polled_at=now(), error=error)
@@ -88,46 +92,34 @@ class _Poll:
     def _label(self) -> str:
         return f"{self.source.name} ({self.source.kind})"
 
-    @cached_property
     def _rules(self) -> str:
         """All that a part is read with. One that failed is tried again when this changes."""
         return digest([codebook_of(self.study), remembered_options(self.study), self.source.read_options])
 
     def _noted(self, parts: Mapping[str, Part]) -> list[records.Row]:
         """Each part's record, in their order. A new or changed one starts to wait; one that is gone is forgotten."""
-        address = digest([self.source.location, self.source.selection, self.source.read_options])[:16]
-        stamps = {name: f"{address}:{part.stamp}" for name, part in parts.items()}
         with self._writing() as connection:
             known = {row.name: row for row in records.find(connection, source_parts, source_id=self.source.id)}
             for name in known.keys() - parts.keys():
                 records.remove(connection, source_parts, id=known[name].id)
-            for name, stamp in stamps.items():
-                waiting = {"stamp": stamp, "stamped_at": now(), "state": "waiting"}
+            for name, part in parts.items():
+                waiting = {"stamp": part.stamp, "stamped_at": now(), "state": "waiting"}
                 if name not in known:
                     records.add(connection, source_parts, source_id=self.source.id, name=name, **waiting)
-                elif known[name].stamp != stamp:
+                elif known[name].stamp != part.stamp:
                     records.change(connection, source_parts, known[name].id, **waiting)
             known = {row.name: row for row in records.find(connection, source_parts, source_id=self.source.id)}
         return [known[name] for name in parts]
 
-    def _needs_reading(self, row: records.Row, part: Part) -> bool:
-        if row.state == "failed":
-            return bool(row.failed_with != self._rules)
-        return bool(row.state == "waiting" and now() - row.stamped_at >= part.settling())
-
     def _take(self, row: records.Row, part: Part) -> None:
-        rules = self._rules
+        rules = self._rules()
         try:
             with self._writing() as connection:
                 if self._hold_if_undone(connection, row):
                     return
-            if (reading := part.read(self.study, saved_options(self.source.read_options))) is None:
-                return
-            plan = ImportPlan(row.name, is_file=self.source.kind == "folder", is_whole=True)
-            with self._writing() as connection:
-                if not self._hold_if_undone(connection, row):  # a lead may have undone one while this was read
-                    said = _outcome(store_reading(connection, self.study, reading, plan))
-                    records.change(connection, source_parts, row.id, state="imported", message=said, problems=[])
+            options = saved_options(self.source.read_options) if self.source.read_options else None
+            if reading := part.read(self.study, options):
+                self._store(row, part, reading)
         except (StorageError, _SupersededError):
             raise
         except Exception as failure:
@@ -144,6 +136,29 @@ class _Poll:
                 )
             if row.state != "failed":
                 log.warning("part of source %d was not imported; `raterwatch source list` says why", self.source.id)
+
+    def _store(self, row: records.Row, part: Part, reading: Reading) -> None:
+        with self._writing() as connection:
+            if self._hold_if_undone(connection, row):  # a lead may have undone one while this was read
+                return
+            summary = store_reading(connection, self.study, reading, ImportPlan(row.name, is_whole=True))
+            self._give_full_names(connection, summary, part)
+            records.change(connection, source_parts, row.id, state="imported", message=_outcome(summary), problems=[])
+            if len(reading.ratings):
+                # The scale and categories are now in the codebook, where a lead may edit them.
+                own = saved_options(self.source.read_options) if self.source.read_options else reading.options
+                kept = replace(own, level=None, categories=(), date_order=reading.options.date_order)
+                records.change(connection, sources, self.source.id, read_options=asdict(kept))
+            source = records.find(connection, sources, id=self.source.id)[0]
+        self.source = source
+
+    def _give_full_names(self, connection: Connection, summary: ImportSummary, part: Part) -> None:
+        """The number stays as a merged spelling, so that an export of the same work adds no second rater."""
+        for number in summary.new_raters:
+            if summary.import_id and (name := part.full_name(number)):
+                numbered, named = Names(connection, self.study, summary.import_id).raters([number, name]).tolist()
+                into = records.find(connection, raters, id=named)[0].merged_into or named
+                records.change(connection, raters, numbered, merged_into=into)
 
     def _hold_if_undone(self, connection: Connection, row: records.Row) -> bool:
         current = records.find(connection, source_parts, id=row.id)[0]
@@ -166,6 +181,12 @@ class _Poll:
         place = "".join(format_tb(failure.__traceback__))
         log.error("source %d failed with %s\n%s", self.source.id, type(failure).__name__, place)
         return f"An internal error ({type(failure).__name__}). See the server's log."
+
+
+def _needs_reading(row: records.Row, part: Part, rules: str | None) -> bool:
+    if row.state == "failed":
+        return bool(row.failed_with != rules)
+    return bool(row.state == "waiting" and now() - row.stamped_at >= part.settling())
 
 
 def _outcome(summary: ImportSummary) -> str:

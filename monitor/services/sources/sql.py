@@ -20,7 +20,7 @@ def address(location: str, query: str, password: str) -> Address:
         if not Path(url.database or "").is_absolute():
             raise UserError("Give the SQLite file's whole path on the server, such as /srv/coding.db.")
         return Address(str(url.database), query, str(url.database))
-    shown = url._replace(drivername="postgresql", password=None, query={})  # a password may stand in the query too
+    shown = url.set(drivername="postgresql", query={})._replace(password=None)  # a password may stand in the query too
     return Address(shown.render_as_string(), query, url.render_as_string(hide_password=False))
 
 
@@ -30,10 +30,10 @@ def look(where: Address, label: str) -> dict[str, Part]:
     except UserError as error:
         raise UnreachableError(str(error)) from None
 
-    def read(study: Study, options: ReadOptions) -> Reading:
+    def read(study: Study, options: ReadOptions | None) -> Reading:
         if len(set(names)) < len(names):
             raise UserError("The query gives two columns one name. Tell them apart with AS.")
         records = [dict(zip(names, row, strict=True)) for row in rows]
-        return read_records(records, options, codebook_of(study), name="The query's result")
+        return read_records(records, options or ReadOptions(), codebook_of(study), name="The query's result")
 
     return {label: Part(digest([names, *rows]), read)}

@@ -1,0 +1,1 @@
+"""The parts of the Import, Sources and Settings pages."""

@@ -1,0 +1,22 @@
+"""Faulty rows, as a table to work through."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from monitor.errors import Problem
+from monitor.readers.limits import PROBLEMS_LISTED
+
+from ..widgets import downloads, table
+
+
+def problem_table(problems: Sequence[Problem], name: str) -> None:
+    if not problems:
+        return
+    frame = pd.DataFrame([(p.file, p.row, p.message) for p in problems], columns=["File", "Row", "Problem"])
+    narrow = {"File": st.column_config.Column(width="medium"), "Row": st.column_config.Column(width="small")}
+    table(frame, columns=narrow | {"Problem": st.column_config.Column(width="large")})
+    if len(problems) >= PROBLEMS_LISTED:
+        st.caption(f"These are the first {PROBLEMS_LISTED:,}.")
+    downloads(name, lambda: frame, label="This list")

@@ -1,0 +1,47 @@
+"""Issuing and revoking API tokens."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.tokens import Access, issue_token, list_tokens, revoke_token
+
+from ..text import day
+from ..widgets import act, table
+
+ACCESS: dict[Access, str] = {"write": "Post ratings", "read": "Read results", "read-write": "Post and read"}
+LIVES = {0: "Until revoked", 30: "30 days", 90: "90 days", 365: "A year"}
+
+
+def tokens_section(study: Study) -> None:
+    st.write("A token lets a program post ratings to this study, or read its results. See the [API's pages](api/docs).")
+    if secret := st.session_state.pop("new_token", None):
+        st.warning("Copy this token now. It is not stored, and cannot be shown again.", icon=":material/key:")
+        st.code(secret, language=None)
+    if tokens := list_tokens(study):
+        rows = [
+            {
+                "Name": token.name,
+                "May": ACCESS[token.access],
+                "Issued": f"{day(token.created_at)} by {token.author}",
+                "Expires": "Expired" if token.expired else token.expires_at and day(token.expires_at),
+                "Last used": token.used_at and day(token.used_at),
+            }
+            for token in tokens
+        ]
+        table(pd.DataFrame(rows))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            chosen = st.selectbox("Token", [token.name for token in tokens], None, width=300)
+            if st.button("Revoke", disabled=chosen is None) and chosen:
+                act(lambda: revoke_token(study, chosen), f"The token {chosen} no longer works.")
+
+    st.subheader("A new token", anchor=False)
+    with st.form("token", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Who or what uses it", placeholder="Scoring app")
+        access = st.selectbox("It may", list(ACCESS), format_func=ACCESS.__getitem__, width=200)
+        days = st.selectbox("It lasts", list(LIVES), format_func=LIVES.__getitem__, width=200)
+        if st.form_submit_button("Issue", type="primary"):
+            act(
+                lambda: st.session_state.update(new_token=issue_token(study, name, access, days or None)),
+                f"Issued {name}.",
+            )

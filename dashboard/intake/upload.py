@@ -1,0 +1,142 @@
+"""From chosen files, through a dry run, to an import."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from monitor.readers.options import ReadOptions
+from monitor.readers.read import Source
+from monitor.readers.reading import Reading
+from monitor.services.access import Study
+from monitor.services.calibration.history import calibration_history
+from monitor.services.codebook import codebook_of
+from monitor.services.ingest import ImportSummary
+from monitor.services.uploads import Content, Trial, Upload, store_upload, try_upload
+
+from ..page_list import Visit
+from ..text import count, plain
+from ..widgets import act, table
+from .mapping import LABELS, in_page_words, mapping_fields
+from .problems import problem_table
+
+CONTENTS: dict[Content, str] = {
+    "ratings": "Ratings",
+    "calibration": "Ratings of a calibration set",
+    "references": "Reference values of items",
+    "corrections": LABELS["corrections"],
+    "recodes": "Recodes, for the final data set",
+}
+OUTCOMES = {
+    "new": ("New", "Not rated by that rater before."),
+    "duplicate": ("Already stored", "Equal to a rating that the study has. Nothing is stored twice."),
+    "repeated": ("Rated again", "The same rater and item at another time or round. Both are kept."),
+    "revised": ("Revised", "A changed value. Agreement keeps the first; the final data set takes the latest."),
+    "missing": ("Not rated", "Blank, or a value that means not rated."),
+}
+
+
+def upload_section(visit: Visit, name: str, study: Study | None) -> None:
+    """`study` is None where the import will create it."""
+    turn = st.session_state.setdefault("import_turn", 0)  # a new key empties the form
+    files = st.file_uploader(
+        "Spreadsheets, CSV, JSON or Parquet files, or a tool's export", accept_multiple_files=True, key=f"files_{turn}"
+    )
+    if not files:
+        forget_trial()
+        return
+    key = f"import_{turn}_{hash((study and study.id, *(file.file_id for file in files)))}"
+    upload = _with_content(Upload(name, tuple(map(_source, files))), study, key)
+    options, codebook = st.session_state.get(f"{key}_mapping", (None, None))
+    upload = replace(upload, options=options, codebook=codebook)
+    trial = _trial(visit, upload, study)
+
+    verdict = st.container()
+    with st.expander("Change how it is read", expanded=trial.error is not None or options is not None):
+        _mapping_form(trial, upload, key)
+    if trial.seen.columns:
+        st.caption(plain(f"The first rows of {files[0].name}"))
+        table(pd.DataFrame(trial.seen.rows, columns=trial.seen.columns), height=250 if trial.seen.rows[6:] else "auto")
+    with verdict:
+        if trial.error:
+            st.error(plain(f"{in_page_words(str(trial.error))} Nothing has been stored."), icon=":material/error:")
+            problem_table(trial.error.problems, "problems")
+        elif trial.reading and trial.summary:
+            _dry_run(trial.reading, trial.summary, upload.content)
+            _import_button(visit, upload, trial.reading)
+
+
+def forget_trial() -> None:
+    st.session_state.pop("import_trial", None)
+
+
+def _source(file: UploadedFile) -> Source:
+    return Source(file.name, file.getvalue())
+
+
+def _with_content(upload: Upload, study: Study | None, key: str) -> Upload:
+    with st.container(horizontal=True):
+        content = st.selectbox("It holds", list(CONTENTS), format_func=CONTENTS.__getitem__, width=280, key=f"{key}_is")
+        if content != "calibration":
+            return replace(upload, content=content)
+        sets = [each.name for each in calibration_history(study) if not each.retired] if study else []
+        hint = "Choose one, or type a new name"
+        chosen = st.selectbox("Calibration set", sets, None, placeholder=hint, accept_new_options=True, width=280)
+        round_ = st.text_input(LABELS["calibration_round"], placeholder="Unless a column says it", width=280)
+    return replace(upload, content=content, calibration_set=chosen, calibration_round=round_.strip() or None)
+
+
+def _trial(visit: Visit, upload: Upload, study: Study | None) -> Trial:
+    """Kept between clicks, since a large file takes seconds."""
+    asked = (upload, study and codebook_of(study))
+    if st.session_state.get("import_trial", [None])[0] != asked:
+        with st.spinner("Checking every row..."):
+            st.session_state["import_trial"] = (asked, try_upload(visit.database, visit.actor, upload))
+    trial: Trial = st.session_state["import_trial"][1]
+    return trial
+
+
+def _mapping_form(trial: Trial, upload: Upload, key: str) -> None:
+    used, found = (trial.reading.options, trial.reading.recognised) if trial.reading else (ReadOptions(), ReadOptions())
+    with st.form(f"{key}_form", border=False):
+        options = mapping_fields(trial.seen, st.session_state.setdefault(f"{key}_first", used), found, key)
+        about = "A table of each variable's scale, categories and definitions. The study keeps it."
+        codebook = st.file_uploader(f"{LABELS['codebook']} (optional)", help=about, key=f"{key}_codebook")
+        if st.form_submit_button("Read it this way"):
+            st.session_state[f"{key}_mapping"] = (options, _source(codebook) if codebook else None)
+            st.rerun()
+
+
+def _dry_run(reading: Reading, summary: ImportSummary, content: Content) -> None:
+    st.subheader("What this import would do", anchor=False)
+    if content != "references":
+        with st.container(horizontal=True):
+            for outcome, n in summary.counts.items():
+                if n or outcome in OUTCOMES:
+                    label, meaning = OUTCOMES.get(outcome, (outcome.capitalize(), None))
+                    st.metric(plain(label), f"{n:,}", help=meaning, border=True)
+    said = [f"Variables: {', '.join(summary.variables)}."] if summary.variables else []
+    said += [*summary.sentences()[1:], *reading.understood]
+    st.markdown("\n".join(f"- {plain(in_page_words(sentence))}" for sentence in said))
+    if reading.conflicts:
+        st.warning("These rows give another value than an earlier row. All are kept, and the first row counts.")
+        problem_table(reading.conflicts, "conflicts")
+
+
+def _import_button(visit: Visit, upload: Upload, reading: Reading) -> None:
+    def store() -> ImportSummary:
+        summary = store_upload(visit.database, visit.actor, upload, reading)
+        st.session_state["import_turn"] += 1
+        st.query_params.from_dict({"study": upload.study_name})
+        return summary
+
+    def outcome(summary: ImportSummary) -> str:
+        if summary.import_id is None:
+            return "The study had all of this already, so nothing was stored."
+        what = count(summary.references, "reference value") if upload.content == "references" else summary.tally()
+        return f"Stored as import {summary.import_id}: {what}."
+
+    if st.button(plain(f"Import into {upload.study_name}"), type="primary", icon=":material/upload:"):
+        with st.spinner("Storing..."):
+            act(store, outcome)

@@ -1,0 +1,66 @@
+"""What a lead decides about a study."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.studies import save_settings, settings
+
+from ..filters import switch
+from ..intake.raters import raters_section
+from ..intake.tokens import tokens_section
+from ..widgets import act, heading
+
+STATEMENTS = {
+    "independence": ("Did raters work independently?", "Raters coded alone, and saw no other rater's codes."),
+    "blinding": ("What were raters blind to?", "Raters did not know the condition, or which items were double-coded."),
+    "sampling": ("How were double-coded items chosen?", "A random fifth of each week's items."),
+}
+
+
+def show(study: Study) -> None:
+    heading("Settings", "Figures and alerts are recomputed after a change, and the audit trail records it.")
+    sections = {
+        "monitoring": ("Monitoring", _monitoring),
+        "raters": ("Raters", raters_section),
+        "report": ("Report", _statements),
+        "tokens": ("API tokens", tokens_section),
+    }
+    sections[switch("Section", list(sections), "section", spell=lambda name: sections[name][0])][1](study)
+
+
+def _monitoring(study: Study) -> None:
+    current, units = settings(study), ["items", "days"]
+    with st.form(f"monitoring_{study.id}", width=720):
+        target = st.number_input("Target agreement", value=current.target, step=0.01, format="%.3f", width=220)
+        st.caption("For each variable's headline statistic. 0.667 suits tentative conclusions, and 0.8 firm ones.")
+        percent = st.number_input(
+            "Chance of a false alarm (%)", value=100 * current.false_alarm_rate, step=1.0, format="%.2f", width=220
+        )
+        st.caption("Of any drift alert in a whole study where nobody drifts. Lower means fewer alerts, and later ones.")
+        with st.container(horizontal=True):
+            size = st.number_input("A window holds", value=current.window_size, step=1, width=220)
+            step = st.number_input("and moves on by", value=current.window_step, step=1, width=220)
+            unit = st.selectbox("counted in", units, units.index(current.window_unit), width=160)
+        st.caption("Each point of a trend is one window. Larger windows are steadier, and slower to show a change.")
+        count_models = st.checkbox("Count models in the team's figure and the majority", current.count_models)
+        windows = {"window_unit": unit, "window_size": size, "window_step": step}
+        _save(study, target=target, false_alarm_rate=round(percent / 100, 10), count_models=count_models, **windows)
+
+
+def _statements(study: Study) -> None:
+    current = settings(study)
+    with st.form(f"statements_{study.id}", width=720):
+        st.caption("The ratings cannot tell these, and journals ask for them. The report quotes your words.")
+        written = {
+            name: st.text_area(question, getattr(current, name), placeholder=f"For example: {example}").strip()
+            for name, (question, example) in STATEMENTS.items()
+        }
+        _save(study, **written)
+
+
+def _save(study: Study, **changes: Any) -> None:
+    if st.form_submit_button("Save", type="primary"):
+        act(lambda: save_settings(study, replace(settings(study), **changes)), "Saved.")
