@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from monitor.services.access import Study
-from monitor.services.insight.measures import Measure, measures, rated_variables
+from monitor.services.insight.measures import Measure, alerted_variable, measures, rated_variables
 
 from .text import plain
 from .widgets import no_ratings
@@ -35,6 +35,12 @@ def switch(label: str, options: Sequence[str], param: str, *, spell: Callable[[s
     return str(st.session_state[_key(param)])
 
 
+def words(label: str, param: str) -> str:
+    """Whatever is typed."""
+    asked = st.query_params.get(param, "")
+    return str(st.text_input(plain(label), width=WIDTH, **_bound(param, [asked], "")))
+
+
 def whole_number(param: str) -> int | None:
     """An id or a page number in the address; None if there is none, or it is something else."""
     text = st.query_params.get(param, "")
@@ -48,18 +54,19 @@ def paged(total: int, size: int, param: str = "page") -> slice:
     return slice(start, start + size)
 
 
-def variable_picker(study: Study) -> str:
+def variable_picker(study: Study, first: str | None = None) -> str:
     """The name of a variable with ratings. In a study that has none, it says so and ends the page."""
     names = rated_variables(study)
     if not names:
         no_ratings()
         st.stop()
-    return choice("Variable", names, "variable")
+    return choice("Variable", sorted(names, key=lambda name: name != first), "variable")
 
 
-def measure_picker(study: Study, variable: str) -> Measure:
+def variable_and_measure(study: Study) -> tuple[str, Measure]:
+    variable = variable_picker(study, alerted_variable(study))
     suitable = {measure.key: measure for measure in measures(study, variable)}
-    return suitable[choice("Statistic", list(suitable), "statistic", spell=lambda key: suitable[key].label)]
+    return variable, suitable[choice("Statistic", list(suitable), "statistic", spell=lambda key: suitable[key].label)]
 
 
 def _key(param: str) -> str:

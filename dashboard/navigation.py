@@ -28,7 +28,7 @@ def menu() -> None:
     """Streamlit's own menu would drop the filters from the address."""
     for section in SECTIONS:
         if pages := [page for page in PAGES if page.section == section and can_open(page.url)]:
-            with st.container(gap=None):
+            with st.container(gap="xsmall"):
                 if section:
                     st.caption(section)
                 for page in pages:

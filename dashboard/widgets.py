@@ -10,11 +10,13 @@ import streamlit as st
 from monitor.errors import UserError
 from monitor.services.spreadsheets import to_csv, to_xlsx
 
+from .charts.theme import ORANGE
 from .navigation import link
 from .text import count, plain
 
 if TYPE_CHECKING:
     import altair as alt
+    from pandas.io.formats.style import Styler
 
 Result = TypeVar("Result")
 PROBLEMS_SHOWN = 200
@@ -38,7 +40,7 @@ def no_ratings() -> None:
 
 
 def table(
-    frame: pd.DataFrame, *, columns: Mapping[str, Any] | None = None, pick: str | None = None, **options: Any
+    frame: "pd.DataFrame | Styler", *, columns: Mapping[str, Any] | None = None, pick: str | None = None, **options: Any
 ) -> int | None:
     """Cells and headers show as text. Viewers can unhide columns, so pass only what they may see.
 
@@ -48,7 +50,13 @@ def table(
         options |= {"key": pick, "on_select": "rerun", "selection_mode": "single-cell"}
     shown = st.dataframe(frame, hide_index=True, column_config=columns, placeholder="–", **options)
     cells = shown["selection"]["cells"] if pick else []
-    return int(cells[0][0]) if cells and cells[0][0] < len(frame) else None
+    return int(cells[0][0]) if cells and cells[0][0] < len(frame.index) else None
+
+
+def tinted(frame: pd.DataFrame, cells: pd.DataFrame) -> "Styler":
+    """For `table`: the cells that are True in `cells` stand out."""
+    tint = cells.reindex_like(frame).map(lambda flag: f"background-color: {ORANGE}30" if flag is True else "")
+    return frame.style.apply(lambda _: tint, axis=None)
 
 
 def chart(built: "alt.TopLevelMixin", **options: Any) -> Any:

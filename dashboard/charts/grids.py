@@ -11,10 +11,10 @@ from monitor.services.insight.comparison import Confusion
 from monitor.services.insight.measures import Estimate, Measure
 
 from .over_time import layer
-from .theme import INK, POOR_TO_GOOD, agreement_colours
+from .theme import INK, POOR_TO_GOOD, UNSURE, agreement_colours
 
 PICKED = "picked"  # the heat map's selection
-THIN = 20  # a pair that shares fewer items is drawn faint
+THIN = 20  # a pair that shares fewer items is drawn grey
 
 
 def confusion_chart(table: Confusion) -> alt.LayerChart:
@@ -71,16 +71,17 @@ def pairs_chart(
             {"field": "items", "title": "Shared items", "format": ",d"},
         ],
     }
-    faint = {"condition": {"test": f"datum.items < {THIN}", "value": 0.45}, "value": 1}
-    colour = agreement_colours(measure.label, target) | {"field": "tone"}
-    boxes = layer(
-        cells, {"type": "rect", "cornerRadius": 3, "cursor": "pointer"}, color=colour, opacity=faint, **shared
-    )
+    thin = {"test": f"datum.items < {THIN} || datum.text == '–'", "value": UNSURE}
+    colour = agreement_colours(measure.label, target, cells["tone"].quantile(0.05)) | {
+        "field": "tone",
+        "condition": thin,
+    }
+    boxes = layer(cells, {"type": "rect", "cornerRadius": 3, "cursor": "pointer"}, color=colour, **shared)
     figure = {"type": "text", "color": INK, "fontSize": 14 if len(raters) <= 12 else 11, "cursor": "pointer"}
-    boxes.name = "cells"
-    picked = {"name": PICKED, "select": {"type": "point", "fields": ["rater", "partner"]}, "views": [boxes.name]}
-    layers = [boxes, layer(cells, figure, text={"field": "text"}, **shared)]
-    return alt.LayerChart(layer=layers, params=[picked], height=max(min(52 * len(raters), 420), 26 * len(raters)) + 110)
+    picked = alt.selection_point(PICKED, fields=["rater", "partner"])
+    figures = layer(cells, figure, text={"field": "text"}, **shared)
+    height = max(min(52 * len(raters), 420), 26 * len(raters)) + 110
+    return alt.LayerChart(layer=[boxes.add_params(picked), figures], height=height)
 
 
 def _side(field: str, names: Sequence[str], title: str | None, *, top: bool = False) -> dict[str, Any]:

@@ -23,14 +23,19 @@ def place(span: Span, moment: Any) -> Any:
 
 
 def x_axis(span: Span, field: str = "x") -> dict[str, Any]:
-    domain = [place(span, span.first), place(span, max(span.last, span.first + 1))]
     axis = {"title": AXIS_TITLES[span.axis], "grid": False, "tickCount": 8, "labelOverlap": True}
     if span.axis != "time":
-        scale = {"domain": domain, "nice": False, "zero": False}
+        scale = {"nice": False, "zero": False}
         return {"field": field, "type": "quantitative", "scale": scale, "axis": axis | {"format": ",d"}}
     days = (span.last - span.first) / DAY
-    axis["format"] = "%b %Y" if days > 150 else "%-d %b %Y" if days > 6 else "%-d %b %H:%M"
-    return {"field": field, "type": "temporal", "scale": {"type": "utc", "domain": domain}, "axis": axis}
+    axis["format"] = "%b %Y" if days > 170 else "%-d %b %Y" if days > 6 else "%-d %b %H:%M"
+    return {"field": field, "type": "temporal", "scale": {"type": "utc"}, "axis": axis}
+
+
+def across(span: Span, layers: list[alt.Chart], height: int) -> alt.LayerChart:
+    """Unseen marks at both ends give every chart of a span the same axis."""
+    ends = pd.DataFrame({"x": [place(span, span.first), place(span, span.last)]})
+    return alt.LayerChart(layer=[layer(ends, {"type": "rule", "opacity": 0}, x=x_axis(span)), *layers], height=height)
 
 
 def when_tooltip(span: Span, field: str, title: str) -> dict[str, Any]:
@@ -75,10 +80,10 @@ def layer(data: pd.DataFrame, mark: dict[str, Any], **encoding: Any) -> alt.Char
 
 def _with_label_places(marks: pd.DataFrame, span: Span) -> pd.DataFrame:
     """Each label takes the lowest row where it covers no other. Without one, its line keeps the tooltip alone."""
-    across = (marks["start"].clip(span.first) - span.first) / max(span.last - span.first, 1)
+    shares = (marks["start"].clip(span.first) - span.first) / max(span.last - span.first, 1)
     taken: list[tuple[int, float, float]] = []
     places = []
-    for label, at in zip(marks["label"][::-1], across[::-1], strict=True):
+    for label, at in zip(marks["label"][::-1], shares[::-1], strict=True):
         short = label if len(label) <= 36 else f"{label[:35]}…"
         width = (len(short) + 2) / PLOT_LETTERS
         left = at - width if (is_late := at + width > 1) else at

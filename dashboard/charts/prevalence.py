@@ -6,10 +6,10 @@ import pandas as pd
 from monitor.services.insight.axis import Span
 from monitor.services.insight.prevalence import Prevalence
 
-from .over_time import GUTTER, layer, place, when_tooltip, x_axis
+from .over_time import GUTTER, across, layer, place, when_tooltip, x_axis
 from .theme import BAND_OPACITY, BLUE, CATEGORIES, GREY
 
-HEIGHT = 230
+HEIGHT = 250
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left", "triangle-right")
 
 
@@ -26,17 +26,17 @@ def prevalence_chart(found: Prevalence, span: Span) -> alt.LayerChart:
             layer(rows, band, x=x, y=y | {"field": "low"}, y2={"field": "high"}),
             layer(rows, line, x=x, y=y | {"field": "median"}, tooltip=tooltip),
         ]
-        return alt.LayerChart(layer=layers, height=HEIGHT)
+        return across(span, layers, HEIGHT)
     y = {"field": "share", "type": "quantitative", "axis": axis | {"title": "Share of ratings", "format": ".0%"}}
-    category = {"field": "category", "type": "nominal", "legend": {"title": None, "orient": "bottom"}}
+    category = {"field": "category", "type": "nominal", "legend": {"title": None, "orient": "bottom", "offset": 4}}
     colour, shape = (category | {"scale": {"domain": found.categories, "range": list(r)}} for r in (CATEGORIES, SHAPES))
     tooltip += [{"field": "category", "title": "Category"}, {"field": "share", "title": "Share", "format": ".0%"}]
-    dots = {"type": "point", "filled": True, "size": 36, "opacity": 1}
+    dots = {"type": "point", "filled": True, "size": 30, "opacity": 1}
     layers = [
-        layer(rows, {"type": "line", "strokeWidth": 1.6}, x=x, y=y, color=colour | {"legend": None}),
+        layer(rows, {"type": "line", "strokeWidth": 1.6}, x=x, y=y, color=colour),
         layer(rows, dots, x=x, y=y, color=colour, shape=shape, tooltip=tooltip),
     ]
-    return alt.LayerChart(layer=layers, height=HEIGHT, resolve={"scale": {"color": "independent"}})
+    return across(span, layers, HEIGHT)
 
 
 def category_use_chart(use: pd.DataFrame, rater: str, yardstick: str) -> alt.LayerChart:
@@ -54,8 +54,8 @@ def category_use_chart(use: pd.DataFrame, rater: str, yardstick: str) -> alt.Lay
         "y": {"field": "category", "type": "nominal", "sort": list(use["category"]), "title": None},
         "yOffset": who,
     }
-    colour = who | {"scale": {"range": [BLUE, GREY]}, "legend": {"title": None, "orient": "bottom"}}
-    figure = {"type": "text", "align": "left", "dx": 4, "color": GREY}
+    colour = who | {"scale": {"range": [BLUE, GREY]}, "legend": {"title": None, "orient": "bottom", "offset": 4}}
+    figure = {"type": "text", "align": "left", "dx": 4, "baseline": "middle", "color": GREY}
     layers = [
         layer(rows, {"type": "bar", "cornerRadiusEnd": 2}, color=colour, **shared),
         layer(rows, figure, text={"field": "share", "type": "quantitative", "format": ".0%"}, **shared),

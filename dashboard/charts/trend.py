@@ -8,11 +8,11 @@ import pandas as pd
 
 from monitor.services.insight.trends import Line, Trend
 
-from .over_time import GUTTER, layer, mark_layers, place, when_tooltip, x_axis
+from .over_time import GUTTER, across, layer, mark_layers, place, when_tooltip, x_axis
 from .theme import BAND_OPACITY, BLUE, GREY, agreement_colours
 
 FEW_POINTS = 30
-STRIP_HEIGHT = 24
+STRIP_HEIGHT = 28
 
 
 def trend_chart(trend: Trend, height: int = 320) -> alt.LayerChart:
@@ -21,7 +21,11 @@ def trend_chart(trend: Trend, height: int = 320) -> alt.LayerChart:
     axis = {"title": trend.measure.label, "format": _format(trend, 1), "tickCount": 6}
     y = _y(trend) | {"axis": axis | {"minExtent": GUTTER - 20, "maxExtent": GUTTER - 20}}
     names = [line.name for line in trend.lines]
-    legend = {"title": None, "orient": "bottom", "symbolType": "stroke"} if names[1:] else None
+    legend = (
+        {"title": None, "orient": "bottom", "symbolType": "stroke", "symbolOpacity": 1, "offset": 4}
+        if names[1:]
+        else None
+    )
     colour = {"field": "name", "type": "nominal", "scale": {"domain": names, "range": [BLUE, GREY]}, "legend": legend}
     dots = {"type": "circle", "color": BLUE, "size": 45, "opacity": 1 if len(points) <= FEW_POINTS else 0}
     layers = [
@@ -29,20 +33,19 @@ def trend_chart(trend: Trend, height: int = 320) -> alt.LayerChart:
         _band(points, x, y),
         *_target(trend, y, labelled=True),
         *(
-            layer(_points(trend, line), {"type": "line", "strokeWidth": 1.2}, x=x, y=y, color=colour)
+            layer(_points(trend, line), {"type": "line", "strokeWidth": 1, "opacity": 0.55}, x=x, y=y, color=colour)
             for line in trend.lines[1:]
         ),
         layer(points, {"type": "line", "strokeWidth": 2.4}, x=x, y=y, color=colour),
         layer(points, dots, x=x, y=y, tooltip=_tooltip(trend)),
     ]
-    return alt.LayerChart(layer=layers, height=height)
+    return across(trend.span, layers, height)
 
 
 def glimpse_chart(trend: Trend) -> alt.LayerChart:
     """The first line and the target, with no axes."""
     x, y = x_axis(trend.span) | {"axis": None}, _y(trend) | {"axis": None}
     points = _points(trend, trend.lines[0])
-    x["scale"] = {"nice": False, "zero": False}
     line = layer(points, {"type": "line", "color": BLUE, "strokeWidth": 1.8}, x=x, y=y, tooltip=_tooltip(trend))
     return alt.LayerChart(layer=[_band(points, x, y), *_target(trend, y, labelled=False), line], height=80)
 
@@ -53,16 +56,17 @@ def strips_chart(trend: Trend) -> alt.LayerChart:
     cells = pd.concat(part.assign(start=part["x"].shift().fillna(part["from"])) for part in parts)
     axis = {"title": None, "minExtent": GUTTER, "labelLimit": 160, "ticks": False, "domain": False}
     scale = {"domain": [line.name for line in trend.lines], "paddingInner": 0.18}
+    colour = agreement_colours(trend.measure.label, trend.target, cells["value"].quantile(0.05))
     strips = layer(
         cells.dropna(subset="value"),
-        {"type": "rect", "clip": True},
+        {"type": "rect", "xOffset": -0.5},  # no seams
         x=x_axis(trend.span, "start"),
         x2={"field": "x"},
         y={"field": "name", "type": "nominal", "scale": scale, "axis": axis},
-        color=agreement_colours(trend.measure.label, trend.target),
+        color=colour,
         tooltip=_tooltip(trend),
     )
-    return alt.LayerChart(layer=[strips], height=STRIP_HEIGHT * len(parts) + 110)
+    return across(trend.span, [strips], STRIP_HEIGHT * len(parts) + 110)
 
 
 def _points(trend: Trend, line: Line) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from ..charts.grids import confusion_chart
 from ..widgets import chart, table
 
 WEB_ADDRESS = r"(?i)https?://\S+"
+WRAPPING_ROW = 62  # Streamlit wraps text only in rows higher than 4 rem
 
 
 def show_comparison(compared: Comparison, among: Comparison | None = None) -> None:
@@ -22,14 +23,15 @@ def show_comparison(compared: Comparison, among: Comparison | None = None) -> No
 
 def show_examples(examples: pd.DataFrame, compared: Comparison) -> None:
     headers = {"own": compared.subject, "other": compared.yardstick, "when": "When"}
-    item_table(examples, headers)
+    item_table(examples, headers, whole_texts=True)
 
 
-def item_table(rows: pd.DataFrame, headers: dict[str, str], **options: object) -> None:
+def item_table(rows: pd.DataFrame, headers: dict[str, str], *, whole_texts: bool = False) -> None:
     """`item`, the columns in `headers`, then `text` and `link` where any row has one. Only web links can be clicked."""
-    shown = rows[["item", *headers, *(name for name in ("text", "link") if rows[name].notna().any())]]
+    details = [name for name in ("text", "link") if rows[name].notna().any()]
     columns: dict[str, object] = {"item": "Item", **headers, "link": "Link"}
-    columns["text"] = st.column_config.TextColumn("Text", width="large")
+    columns["text"] = st.column_config.TextColumn("Text", width=480)
     if rows["link"].dropna().str.fullmatch(WEB_ADDRESS).all():
         columns["link"] = st.column_config.LinkColumn("Link")
-    table(shown, columns=columns, **options)  # type: ignore[arg-type]
+    size = {"row_height": WRAPPING_ROW, "height": "content"} if whole_texts and "text" in details else {}
+    table(rows[["item", *headers, *details]], columns=columns, **size)  # type: ignore[arg-type]

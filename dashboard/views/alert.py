@@ -48,7 +48,7 @@ def _evidence(study: Study, alert: Alert) -> None:
     rated = rated_variables(study)
     findings = {finding.variable: finding for finding in alert.cause.findings[::-1] if finding.variable in rated}
     if alert.cause.round_id is not None:
-        link("calibration", "Review the calibration round", round=alert.cause.round_id)
+        link("round", "Review the calibration round", round=alert.cause.round_id)
     elif alert.state == "withdrawn" or not findings:
         st.caption("The ratings or settings have changed, and no longer show this.")
     else:
@@ -78,12 +78,12 @@ def _recode(study: Study, alert: Alert) -> None:
         words += f" Start with the first **{progress.affected:,}**, which are in the categories that it affects."
     st.markdown(words)
     st.caption(
-        "Have another rater fill in the column `recode`, then import the file. "
+        "Have another rater fill in the column `recode`, then import the file as recodes. "
         "Recodes count in the final data set, and in no agreement figure."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         downloads(f"recode-alert-{alert.id}", lambda: recode_list(study, alert.id), label="Recode list")
-        link("import", "Import recodes", icon="upload", kind="recodes")
+        link("import", "Import recodes", icon="upload")
     headers = {"variable": "Variable", "rater": "Rater", "original": "Rated as"}
     item_table(recode_list(study, alert.id, limit=RECODES_SHOWN), headers)
     if progress.left > RECODES_SHOWN:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from monitor.services.access import Role, Study
 from monitor.services.alerts import Alert, list_alerts
+from monitor.services.calibration.scoring import OpenRound, open_rounds
 from monitor.services.insight.week import Week, last_week, recodes_left
 from monitor.services.status import freshness
 from monitor.services.studies import list_studies
@@ -14,10 +15,10 @@ from ..filters import paged
 from ..navigation import link
 from ..page_list import Visit
 from ..panels.estimates import spelled
-from ..text import count, plain
+from ..text import count, day, plain
 from ..widgets import heading
 
-STUDIES_A_PAGE, LINES_A_KIND = 6, 3
+STUDIES_A_PAGE, LINES_A_KIND, SENTENCES = 10, 3, 2
 
 
 def show(visit: Visit) -> None:
@@ -49,11 +50,13 @@ def _for_a_lead(study: Study, alerts: list[Alert]) -> None:
             st.badge("The last refresh failed" if state.error else "Waiting for a refresh", color="gray")
         st.space("stretch")
         link("overview", "Overview", study=study.name)
+    for alert in alerts[:SENTENCES]:
+        st.markdown(f":orange[:material/notifications_active:] {plain(alert.cause.findings[0].message)}")
     changed, to_do = st.columns(2, gap="large")
     with changed, st.container(gap="xsmall"):
         st.caption("Last seven days")
         st.markdown("\n".join(f"- {plain(line)}" for line in _changes(week)))
-    with to_do, st.container(gap=None):
+    with to_do, st.container(gap="xsmall"):
         st.caption("To do next")
         _next_steps(study, alerts, week)
 
@@ -62,23 +65,30 @@ def _changes(week: Week) -> Iterator[str]:
     yield f"{count(week.ratings, 'rating')} came in." if week.ratings else "No ratings came in."
     if week.raised or week.resolved:
         yield f"{count(len(week.raised), 'alert')} raised, {len(week.resolved) or 'none'} resolved."
-    for move in week.moves[:LINES_A_KIND]:
+    clear = [move for move in week.moves if move.now.minus(move.then).is_clear_of_zero]
+    for move in clear[:LINES_A_KIND]:
         then, now = spelled(move.then, move.measure), spelled(move.now, move.measure)
-        yield f"{move.variable}: {move.measure.key} {now} on the last {move.now.items:,} items; it was {then}."
+        yield f"{move.variable}: {move.measure.key} is {now} on the last {move.now.items:,} items. It was {then}."
+    if week.moves and not clear:
+        yield "The team's agreement shows no clear change."
 
 
 def _next_steps(study: Study, alerts: list[Alert], week: Week) -> None:
     name = study.name
     for alert in alerts[:LINES_A_KIND]:
-        label = f"{alert.title}, since {alert.cause.whole.since}"
-        link("alert", label, icon="notifications_active", study=name, alert=alert.id)
+        label = f"Review “{alert.title}”"
+        link("alert", label, icon="notifications", study=name, alert=alert.id)
     if others := alerts[LINES_A_KIND:]:
         link("alerts", f"See {count(len(others), 'more alert')}", icon="notifications", study=name)
     for alert, left in recodes_left(study)[:LINES_A_KIND]:
         label = f"Recode {count(left, 'rating')} of {alert.cause.whole.rater or 'the team'}"
         link("alert", label, icon="edit_note", study=name, alert=alert.id, show="recode")
+    for round_ in open_rounds(study)[:LINES_A_KIND]:
+        link("round", f"Follow up {_named(round_)}", icon="target", study=name, round=round_.id)
+    if freshness(study).error:
+        link("overview", "See why the last refresh failed", icon="error", study=name)
     if week.has_figures:
-        link("disagreements", "Go through the disagreements", icon="forum", study=name)
+        link("disagreements", "Go through the disagreements", icon="gavel", study=name)
         link("planner", "Plan next week's double-coding", icon="event_note", study=name)
     if not week.ratings and study.allows(Role.LEAD):
         link("import", "Import ratings", icon="upload", study=name)
@@ -86,4 +96,10 @@ def _next_steps(study: Study, alerts: list[Alert], week: Week) -> None:
 
 def _for_a_rater(study: Study) -> None:
     st.subheader(plain(study.name), anchor=False)
-    link("my-results", "See your results", icon="person", study=study.name)
+    for round_ in open_rounds(study):
+        link("scoring", f"Score {_named(round_)}", icon="edit_note", study=study.name, round=round_.id)
+    link("my-agreement", "See your agreement", icon="person", study=study.name)
+
+
+def _named(round_: OpenRound) -> str:
+    return f"{round_.name} of {round_.set_name}" + (f", due {day(round_.due_at)}" if round_.due_at else "")

@@ -21,7 +21,7 @@ from ..panels.alerts import alert_card
 from ..panels.estimates import show_estimate, spelled, target_badge
 from ..panels.headline import explain_headline
 from ..text import count, plain
-from ..widgets import chart, heading, no_ratings, table
+from ..widgets import chart, heading, no_ratings, table, tinted
 
 ALERTS_SHOWN, CARDS_A_ROW, MOST_CARDS, RATERS_SHOWN, VARIABLES_A_RATER = 3, 3, 6, 10, 4
 
@@ -86,18 +86,22 @@ def _list(study: Study, variables: list[dict[str, Any]]) -> None:
 
 
 def _team(study: Study, variables: list[str]) -> None:
+    headers, target = {"rater": "Rater", "alerts": "Alerts"}, settings(study).target
     rows: dict[str, dict[str, str]] = {}
-    headers = {"rater": "Rater", "alerts": "Alerts"}
+    flags: dict[str, dict[str, bool]] = {}
     for at, variable in enumerate(variables):
-        measure = measures(study, variable)[0]
-        headers[str(at)] = f"{variable} ({measure.label.lower()})"
+        measure, column = measures(study, variable)[0], str(at)
+        headers[column] = f"{variable} ({measure.label.lower()})"
         for each in standings(study, variable, measure):
-            row = rows.setdefault(each.rater.name, {"rater": each.rater.name, "alerts": each.alert_titles})
-            row[str(at)] = f"{spelled(each.latest, measure)}, n = {each.latest.items:,}" if each.latest.items else "–"
+            name, latest = each.rater.name, each.latest
+            row = rows.setdefault(name, {"rater": name, "alerts": each.alert_titles})
+            row[column] = f"{spelled(latest, measure)}, n = {latest.items:,}" if latest.items else "–"
+            flags.setdefault(name, {"alerts": bool(each.alerts)})[column] = latest.against(target) == "below"
+    names = sorted(flags, key=lambda name: (not flags[name]["alerts"], not any(flags[name].values())))[:RATERS_SHOWN]
     st.subheader("The team lately", anchor=False)
-    st.caption("Each rater's newest window against the others or the master coder, with its 95% interval. Click a row.")
-    shown = list(rows.values())[:RATERS_SHOWN]
-    if (picked := table(pd.DataFrame(shown), columns=headers, pick="team", height="content")) is not None:
-        go("rater", rater=shown[picked]["rater"], variable=variables[0])
-    if len(rows) > len(shown):
+    st.caption("Each rater's newest window with its 95% interval, tinted if all of it is below target. Click a row.")
+    shown = tinted(*(pd.DataFrame([part[name] for name in names], dtype=object) for part in (rows, flags)))
+    if (picked := table(shown, columns=headers, pick="team", height="content")) is not None:
+        go("rater", rater=names[picked], variable=variables[0])
+    if len(rows) > len(names):
         link("raters", f"See all {len(rows):,} raters")

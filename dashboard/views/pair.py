@@ -7,22 +7,21 @@ from monitor.services.insight.pairs import compare_pair, partners_of
 from monitor.services.insight.team import visible_raters
 from monitor.services.insight.trends import trend
 
-from ..filters import choice, measure_picker, variable_picker
+from ..filters import choice, variable_and_measure
 from ..navigation import link
 from ..panels.comparisons import show_comparison, show_examples
 from ..panels.estimates import show_estimate
 from ..panels.trends import show_trend
 from ..widgets import empty, heading
 
-EXAMPLES = 8
+EXAMPLES = 6
 
 
 def show(study: Study) -> None:
     link("pairs", "All pairs", icon="arrow_back")
     title = st.container()
     with st.container(horizontal=True):
-        variable = variable_picker(study)
-        measure = measure_picker(study, variable)
+        variable, measure = variable_and_measure(study)
         rater = choice("Rater", visible_raters(study), "rater")
         partners = partners_of(study, variable, rater)
         partner = choice("Partner", partners, "partner") if partners else None

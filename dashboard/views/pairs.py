@@ -12,7 +12,7 @@ from monitor.services.insight.trends import target_for
 from monitor.stats.pairs import MOST_PAIRS
 
 from ..charts.grids import PICKED, THIN, pairs_chart
-from ..filters import measure_picker, switch, variable_picker
+from ..filters import switch, variable_and_measure
 from ..navigation import go, link
 from ..panels.estimates import spelled
 from ..widgets import chart, downloads, empty, heading, table
@@ -24,8 +24,7 @@ PERIODS = {"all": "Whole study", "newest": "Newest window"}
 def show(study: Study) -> None:
     heading("Pairs", "Who agrees with whom. Click a pair for its trend, and to see where the two part.")
     with st.container(horizontal=True):
-        variable = variable_picker(study)
-        measure = measure_picker(study, variable)
+        variable, measure = variable_and_measure(study)
         lately = switch("Period", list(PERIODS), "period", spell=PERIODS.__getitem__) == "newest"
     if not (pairs := list_pairs(study, variable, measure)):
         empty("No two raters share an item yet, or the figures await a refresh. Agreement needs double-coded items.")
@@ -39,7 +38,7 @@ def show(study: Study) -> None:
     built = pairs_chart(figures, raters, measure, target_for(study, measure))
     for picked in chart(built, on_select="rerun", key="pair_map")["selection"].get(PICKED) or ():
         go("pair", rater=picked["rater"], partner=picked["partner"], variable=variable, statistic=measure.key)
-    words = f"A faint cell rests on fewer than {THIN} items. Point at a cell for its interval."
+    words = f"Point at a cell for its interval. A grey one rests on fewer than {THIN} items, or is undefined."
     if len(shared) > MOST_RATERS:
         words += f" The map has the {MOST_RATERS} raters who share most items."
     st.caption(words)

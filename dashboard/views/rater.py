@@ -9,7 +9,7 @@ from monitor.services.insight.team import Profile, profile, visible_raters
 from monitor.stats.wording import spell_amount
 
 from ..charts.prevalence import category_use_chart
-from ..filters import choice, measure_picker, variable_picker
+from ..filters import choice, variable_and_measure
 from ..navigation import link
 from ..panels.alerts import alert_card
 from ..panels.estimates import show_estimate
@@ -24,15 +24,14 @@ ALERTS_SHOWN = 5
 def show(study: Study) -> None:
     is_own, title = not study.allows(Role.VIEWER), st.container()
     if not (raters := visible_raters(study)):
-        heading("My results" if is_own else "Rater")
+        heading("My agreement" if is_own else "Rater")
         empty(
             "Your account is not linked to a rater yet. Ask the study's lead." if is_own else "There are no raters yet."
         )
         return
     with st.container(horizontal=True):
         name = raters[0] if is_own else choice("Rater", raters, "rater")
-        variable = variable_picker(study)
-        measure = measure_picker(study, variable)
+        variable, measure = variable_and_measure(study)
     found = profile(study, variable, name, measure)
     with title:
         heading(name, _summary(found))

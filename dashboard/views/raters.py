@@ -8,7 +8,7 @@ from monitor.services.insight.team import standings
 from monitor.services.insight.trends import side_by_side
 
 from ..charts.trend import strips_chart
-from ..filters import measure_picker, variable_picker
+from ..filters import variable_and_measure
 from ..navigation import go
 from ..panels.estimates import spelled
 from ..widgets import chart, downloads, heading, table
@@ -19,8 +19,7 @@ MOST_STRIPS = 20
 def show(study: Study) -> None:
     heading("Raters", "Each rater against the others, or against the master coder if there is one.")
     with st.container(horizontal=True):
-        variable = variable_picker(study)
-        measure = measure_picker(study, variable)
+        variable, measure = variable_and_measure(study)
     team = standings(study, variable, measure)
 
     chosen = {e.rater.name for e in sorted(team, key=lambda e: (not e.alerts, -e.overall.items))[:MOST_STRIPS]}
@@ -43,7 +42,8 @@ def show(study: Study) -> None:
         for each in team
     )
     numbers = dict.fromkeys(("Shared items", "Ratings"), st.column_config.NumberColumn(format="localized"))
-    st.caption("Figures have their 95% intervals. Click a row for that rater's page.")
+    st.subheader("In figures", anchor=False)
+    st.caption("With 95% intervals. Click a row for that rater's page.")
     if (row := table(rows, columns=numbers, pick="raters")) is not None:
         go("rater", rater=team[row].rater.name, variable=variable)
     downloads(f"raters-{variable}", lambda: rows)

@@ -10,7 +10,7 @@ from monitor.services.insight.team import visible_raters
 from monitor.services.insight.trends import trend
 
 from ..charts.prevalence import prevalence_chart
-from ..filters import measure_picker, optional_choice, variable_picker
+from ..filters import optional_choice, variable_and_measure
 from ..navigation import link
 from ..panels.estimates import spelled
 from ..panels.events import event_form, show_effects
@@ -24,8 +24,7 @@ def show(study: Study) -> None:
         "Trends", "Agreement over time. Alerts come from a separate test, which often sees drift before it shows here."
     )
     with st.container(horizontal=True):
-        variable = variable_picker(study)
-        measure = measure_picker(study, variable)
+        variable, measure = variable_and_measure(study)
         rater = optional_choice("Rater", visible_raters(study), "rater", placeholder="The whole team")
         groups = list_groups(study)
         group = optional_choice("Group", groups, "group", placeholder="All items") if groups else None

@@ -10,7 +10,6 @@ from monitor.drift.stream import Axis
 from monitor.services.access import Study
 from monitor.services.alerts import list_alerts
 from monitor.services.events import Event, list_events
-from monitor.services.findings import TITLES
 from monitor.services.timeline import Timeline
 from monitor.stats.arrays import changes
 
@@ -48,8 +47,9 @@ def span_of(study: Study, timeline: Timeline, raters: Collection[str] = ()) -> S
         for mark in (*_alerts(study, timeline, last), *_events(study, timeline), *_rounds(timeline))
         if (not raters or mark.rater is None or mark.rater in raters) and (mark.end or mark.start) >= first
     ]
-    # An event just after the last rating is worth stretching the axis for; one long after it is not.
-    marks = [mark for mark in marks if mark.start <= last + max((last - first) // 4, 1)]
+    # An event at the very start has nothing before it. One just after the last rating is worth stretching the axis for.
+    earliest, latest = first + (last - first) // 100, last + max((last - first) // 4, 1)
+    marks = [mark for mark in marks if mark.start <= latest and (mark.kind != "event" or mark.start > earliest)]
     return Span(timeline.ledger.axis, first, max([last, *(mark.start for mark in marks)]), tuple(marks))
 
 
@@ -62,12 +62,11 @@ def _alerts(study: Study, timeline: Timeline, last: int) -> Iterator[Mark]:
         for finding in alert.cause.findings if alert.state != "dismissed" else ():
             is_here = finding.variable == timeline.variable.name and finding.axis == timeline.ledger.axis
             if is_here and finding.kind not in UNMARKED:
-                label = f"{finding.rater} drifts" if finding.kind == "rater_drift" else alert.title
                 end = finding.recovered_moment or last
                 if alert.is_note:
-                    yield Mark("note", TITLES[finding.kind], finding.message, finding.onset_moment)
+                    yield Mark("note", alert.title, finding.message, finding.onset_moment)
                 else:
-                    yield Mark("alert", label, finding.message, finding.onset_moment, end, finding.rater)
+                    yield Mark("alert", alert.title, finding.message, finding.onset_moment, end, finding.rater)
 
 
 def _events(study: Study, timeline: Timeline) -> Iterator[Mark]:

@@ -9,13 +9,13 @@ import pandas as pd
 from monitor.services.access import Study
 from monitor.services.insight.measures import Estimate, Measure
 from monitor.services.insight.prevalence import commonest
+from monitor.services.item_table import item_table
 from monitor.services.timeline import Timeline
 from monitor.stats.arrays import add_up, changes, distinct, order_by
 from monitor.stats.core import against_rest, between, core_figures
 from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.stats.side_by_side import SideBySide
 from monitor.stats.two_raters import compare
-from monitor.store import items
 
 MOST_VALUES = 12
 OTHER = "(all others)"
@@ -46,6 +46,18 @@ class Comparison:
     def own(self) -> Floats:
         return self.timeline.value[self.position]
 
+    @property
+    def _cluster(self) -> Ints | None:
+        """An item that is compared several times is still one piece of evidence."""
+        ratings = self.timeline.ratings(self.position)
+        is_repeated = ratings.cluster is None and np.bincount(ratings.item).max(initial=0) > 1
+        return ratings.item if is_repeated else ratings.cluster
+
+    def newest_of_each_item(self) -> Self:
+        from_the_end = np.unique(self.timeline.item[self.position][::-1], return_index=True)[1]
+        which = np.sort(len(self) - 1 - from_the_end)
+        return replace(self, position=self.position[which], other=self.other[which])
+
     def during(self, start: int = -END, stop: int = END) -> Self:
         moment = self.timeline.moment[self.position]
         which = (start <= moment) & (moment < stop)
@@ -53,16 +65,17 @@ class Comparison:
 
     def agreement(self, measure: Measure) -> Estimate:
         timeline = self.timeline
-        cluster, tolerance = timeline.ratings(self.position).cluster, timeline.variable.tolerance
-        return measure.of_figures(between(self.own, self.other, timeline.scale, cluster, tolerance=tolerance))
+        figures = between(self.own, self.other, timeline.scale, self._cluster, tolerance=timeline.variable.tolerance)
+        return measure.of_figures(figures)
 
     def severity(self) -> Estimate | None:
         """How much higher the subject rates, in grades or units. None on a scale without an order."""
         scale = self.timeline.scale
         if not len(self) or scale.level in ("nominal", "multilabel"):
             return None
-        cluster = self.timeline.ratings(self.position).cluster
-        (found,) = compare(SideBySide.of(np.zeros_like(self.position), self.own, self.other, cluster, scale), scale)
+        (found,) = compare(
+            SideBySide.of(np.zeros_like(self.position), self.own, self.other, self._cluster, scale), scale
+        )
         offset = found["bland_altman_bias" if scale.is_measurement else "mean_difference"]
         return Estimate(offset.value, offset.ci_low, offset.ci_high, offset.n)
 
@@ -95,10 +108,7 @@ class Comparison:
 
 
 def item_details(study: Study, item_ids: Ints) -> pd.DataFrame:
-    with study.reading() as connection:
-        rows = items.by_ids(connection, study.id, np.unique(item_ids).tolist())
-    details = [(rows[each].key, rows[each].text, rows[each].link) for each in item_ids.tolist()]
-    return pd.DataFrame(details, columns=["item", "text", "link"], dtype="str")
+    return item_table(study, item_ids, "text", "link").reindex(columns=["item", "text", "link"]).astype("str")
 
 
 def with_others(timeline: Timeline, rater: int, among: Mask, partner: int | None = None) -> Comparison:

@@ -1,7 +1,6 @@
 """Agreement before and after an event, which tells a lead whether retraining worked."""
 
 from dataclasses import dataclass
-from math import hypot
 from typing import Literal
 
 from monitor.services.access import Study
@@ -27,18 +26,7 @@ class Effect:
 
     @property
     def change(self) -> Estimate:
-        """With the interval that the two intervals give for their difference (the MOVER method)."""
-        old, new = self.before, self.after
-        if old.value is None or old.low is None or old.high is None:
-            return Estimate()
-        if new.value is None or new.low is None or new.high is None:
-            return Estimate()
-        change = new.value - old.value
-        below, above = (
-            hypot(new.value - new.low, old.high - old.value),
-            hypot(new.high - new.value, old.value - old.low),
-        )
-        return Estimate(change, change - below, change + above, old.items + new.items)
+        return self.after.minus(self.before)
 
     @property
     def verdict(self) -> Verdict:
@@ -58,25 +46,30 @@ def events_since(study: Study, finding: Finding) -> list[Event]:
 def effect(study: Study, variable: str, measure: Measure, event: Event, rater: str | None = None) -> Effect:
     """For the event's own rater, else for `rater` or the team.
 
-    Before runs from the onset of a drift then under way, or else from the event before. After runs to the next event.
+    Before runs from the onset of a drift since the event before, or else from that event. After runs to the next
+    event or drift.
     """
     timeline, rater = snapshot(study).timeline(variable), event.rater or rater
     code, at = None if rater is None else rater_code(timeline.ledger, rater), event.moment(timeline)
     others = [other.moment(timeline) for other in list_events(study) if other.rater in (None, rater)]
     start = max((moment for moment in others if moment < at), default=-END)
-    stop = min((moment for moment in others if moment > at), default=END)
-    onsets = [
-        finding.onset_moment
+    drifts = [
+        finding
         for alert in list_alerts(study)
         for finding in alert.cause.findings
         if (finding.variable, finding.rater) == (timeline.variable.name, rater)
         and finding.kind in ("rater_drift", "team_agreement_fall")
         and alert.state != "dismissed"
-        and finding.overlaps(at, at)
     ]
+    stop = min((moment for moment in (*others, *(each.onset_moment for each in drifts)) if moment > at), default=END)
+    # Recovery is dated in hindsight, and can fall a little before the retraining that brought it.
+    onset = max(
+        (each.onset_moment for each in drifts if each.onset_moment <= at and each.overlaps(start, at)), default=None
+    )
 
     def during(start: int, stop: int) -> Estimate:
         return agreement_during(timeline, measure, code, start, stop)
 
-    baseline = during(-END, min(onsets)) if onsets else None
-    return Effect(event, rater, baseline, during(min(onsets, default=start), at), during(at, stop))
+    if onset is None:
+        return Effect(event, rater, None, during(start, at), during(at, stop))
+    return Effect(event, rater, during(-END, onset), during(onset, at), during(at, stop))

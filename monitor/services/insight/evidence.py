@@ -15,7 +15,7 @@ from monitor.services.loading import snapshot
 from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Floats, Mask, Scale
 
-EXAMPLES = 8
+EXAMPLES = 6
 NOTHING_TO_COMPARE = ("case_mix", "unchecked", "round_failed", "round_overdue")
 
 

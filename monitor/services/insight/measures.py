@@ -1,9 +1,11 @@
 """The three statistics that are followed over time, and one figure of any of them."""
 
 from dataclasses import dataclass
+from math import hypot
 from typing import Any, Literal, Self
 
 from monitor.services.access import Role, Study
+from monitor.services.alerts import ACTIVE, list_alerts
 from monitor.services.loading import snapshot
 from monitor.services.timeline import Timeline
 from monitor.stats.core import CoreFigures
@@ -22,6 +24,21 @@ class Estimate:
     @classmethod
     def of_headline(cls, headline: dict[str, Any]) -> Self:
         return cls(headline["value"], headline["ci_low"], headline["ci_high"], headline["n"])
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """The difference of two independent figures, with the interval that theirs give it (the MOVER method)."""
+        if self.value is None or self.low is None or self.high is None:
+            return Estimate()
+        if other.value is None or other.low is None or other.high is None:
+            return Estimate()
+        difference = self.value - other.value
+        below = hypot(self.value - self.low, other.high - other.value)
+        above = hypot(self.high - self.value, other.value - other.low)
+        return Estimate(difference, difference - below, difference + above, self.items + other.items)
+
+    @property
+    def is_clear_of_zero(self) -> bool:
+        return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
 
     def against(self, target: float) -> Literal["above", "below", "unclear"]:
         """Above or below only if the whole interval is."""
@@ -56,6 +73,12 @@ class Measure:
 def rated_variables(study: Study) -> list[str]:
     study.require(Role.RATER)
     return [variable.name for variable in snapshot(study.unrestricted()).ledger.variables]
+
+
+def alerted_variable(study: Study) -> str | None:
+    """That of the latest alert still active, which is where a lead wants to start."""
+    alerts = list_alerts(study) if study.allows(Role.VIEWER) else []
+    return next((each.cause.whole.variable for each in alerts if each.state in ACTIVE and not each.is_note), None)
 
 
 def measures(study: Study, variable: str) -> list[Measure]:

@@ -100,7 +100,7 @@ def profile(study: Study, variable: str, name: str, measure: Measure) -> Profile
         compared=len(compared),
         severity=compared.severity(),
         category_use=_category_use(timeline, compared.own, compared.other),
-        with_themselves=with_earlier(timeline, code).agreement(measure),
+        with_themselves=with_earlier(timeline, code).newest_of_each_item().agreement(measure),
         alerts=[alert for alert in list_alerts(whole) if rater.name in alert.cause.whole.raters],
         events=[event for event in list_events(whole) if event.rater in (None, rater.name)],
     )
