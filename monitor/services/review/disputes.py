@@ -25,6 +25,7 @@ class Disputes:
     status: Ints  # rulings aside
     pair: Ints  # a position in `pairs`
     pairs: list[tuple[str, ...]]  # the categories confused; one alone is a label that some gave and some did not
+    shared: int  # how many items have several ratings
 
 
 _kept: WeakKeyDictionary[Timeline, Disputes] = WeakKeyDictionary()
@@ -62,7 +63,8 @@ def _find(timeline: Timeline, final: Timeline) -> Disputes:
     within = (-gap,) if scale.is_measurement else (-gap, -dissent, ~_is_tie(timeline, votes)[item])
     order = np.lexsort((-latest[item], *within, pair, -pair_weight[pair]))
     in_order, used = first_seen(pair[order])
-    return Disputes(item[order], latest[item[order]], status[item[order]], in_order, [pairs[at] for at in used])
+    item, shared = item[order], int((votes.count > 1).sum())
+    return Disputes(item, latest[item], status[item], in_order, [pairs[at] for at in used], shared)
 
 
 def _is_tie(timeline: Timeline, votes: Votes) -> Mask:

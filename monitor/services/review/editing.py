@@ -7,12 +7,13 @@ from monitor.errors import NotFoundError, UserError
 from monitor.readers import limits
 from monitor.readers.codebook import Entry
 from monitor.readers.codebook_file import read_codebook
-from monitor.readers.coding import category_key
+from monitor.readers.coding import category_key, rater_key
 from monitor.readers.read import Source
 from monitor.services.access import Role, Study
-from monitor.services.codebook import declare, ensure_variables
+from monitor.services.codebook import declare, ensure_variables, read_variables
 from monitor.services.review.rulings import checked_note, find_variable, scale_of
 from monitor.services.studies import checked_name
+from monitor.stats.ratings import Level
 
 
 def with_categories(entry: Entry, rows: Sequence[tuple[str, str]]) -> Entry:
@@ -33,13 +34,23 @@ def with_categories(entry: Entry, rows: Sequence[tuple[str, str]]) -> Entry:
     )
 
 
+def add_variable(study: Study, name: str, level: Level) -> str:
+    """Its name as stored."""
+    name = checked_name(name, "variable")
+    with study.writing() as connection:
+        if rater_key(name) in (rater_key(variable.name) for variable in read_variables(connection, study)):
+            raise UserError(f"There is a variable {name!r} already.")
+        declare(connection, study, ensure_variables(connection, study, [name])[0], Entry(level))
+    return name
+
+
 def merge_category(study: Study, variable: str, misspelt: str, into: str) -> None:
     """Count one category, past and future, as another; a new name renames it. No rating is rewritten."""
     study.require(Role.LEAD)
     known = scale_of(study, variable).categories
     key = category_key(known)
     if misspelt not in known:
-        raise NotFoundError(f"{variable!r} has no category {misspelt!r}.")
+        raise NotFoundError(f"{variable!r} has no category {misspelt!r}. Choose one of its categories to merge.")
     into = checked_name(into, "category")
     into = next((name for name in known if key(name) == key(into) and name != misspelt), into)
     if into == misspelt:

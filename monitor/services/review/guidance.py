@@ -21,9 +21,10 @@ from monitor.services.review.rulings import (
 )
 from monitor.services.review.values import Speller
 from monitor.store import guidance as stored
-from monitor.store import records
+from monitor.store import items, records, rulings
 from monitor.store.schema.review import decision_rules, examples
 
+RULINGS_OFFERED = 500
 IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 IMAGE_BYTES, IMAGE_PIXELS, IMAGE_SIDE = 10_000_000, 50_000_000, 1_400
 
@@ -88,6 +89,16 @@ def read_guidance(connection: Connection, study: Study, variable: Variable) -> G
         for row in stored.examples_of(connection, variable.id, with_calibration=study.allows(Role.VIEWER))
     ]
     return Guidance(variable, rules, shown)
+
+
+def ruled_items(study: Study, variable: str) -> dict[str, str]:
+    """The names of the items last ruled on, newest first, each with its ruling."""
+    with study.reading() as connection:
+        found = find_variable(connection, study, variable)
+        latest = rulings.standing(connection, study.id, variable_id=found.id)[::-1][:RULINGS_OFFERED]
+        names = items.by_ids(connection, study.id, [row.item_id for row in latest])
+    speller = Speller(found)
+    return {names[row.item_id].key: speller.shown(row.value) for row in latest}
 
 
 def example_image(study: Study, variable: str, example_id: int) -> bytes:

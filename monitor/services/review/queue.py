@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,7 @@ COLUMNS = ("item", "variable", "status", "categories", "ratings", "ruling", "rea
 
 @dataclass(frozen=True)
 class Filter:
-    status: Literal["open", "settled", "all"] = "all"
+    status: str = "all"  # or open, or settled
     pair: str | None = None
     rater: str | None = None
     partner: str | None = None  # with `rater`: only where these two differ
@@ -37,6 +36,16 @@ class Confusion:
     name: str
     items: int
     open: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an item stands among some of the queue."""
+
+    number: int | None  # from 1; None if it is not among them
+    pair: str
+    previous: str | None
+    next: str | None  # after the last comes the first, which may have been skipped
 
 
 class Queue:
@@ -80,6 +89,16 @@ class Queue:
                 kept &= np.isin(self.item_ids, item_details.containing(connection, self._study.id, words))
         found = np.flatnonzero(kept)
         return found[np.argsort(-self.disputes.moment[found], kind="stable")] if wanted.newest_first else found
+
+    def place_of(self, item_id: int, positions: Ints) -> Place:
+        ids = self.item_ids[positions]
+        at = next(iter(np.flatnonzero(ids == item_id).tolist()), -1)
+        wanted = {"previous": at - 1} if at > 0 else {}
+        if len(ids) > (at >= 0):
+            wanted["next"] = (at + 1) % len(ids)
+        names = dict(zip(wanted, item_table(self._study, ids[list(wanted.values())])["item"], strict=True))
+        pair = self.pair_names[self.disputes.pair[positions[at]]] if at >= 0 else ""
+        return Place(at + 1 or None, pair, names.get("previous"), names.get("next"))
 
     def table(self, positions: Ints) -> pd.DataFrame:
         speller = Speller(self.timeline.variable, self.timeline.scale.categories)

@@ -1,0 +1,92 @@
+"""Where raters disagree, as a list and as the queue of a meeting."""
+
+import streamlit as st
+
+from monitor.services.access import Role, Study
+from monitor.services.review.queue import Filter, Queue
+from monitor.stats.ratings import Ints
+
+from .. import filters
+from ..navigation import link
+from ..review.meeting import open_item, review
+from ..text import count
+from ..widgets import downloads, empty, heading, table
+
+PAGE_ROWS = 25
+_STATUSES = {"open": "Open", "settled": "Settled", "all": "All"}
+_ORDERS = {"priority": "Most worth discussing", "newest": "Newest first"}
+_SETTLED = {"ruled": "ruled on", "recoded": "recoded", "revised": "settled by the raters' revisions"}
+
+
+def show(study: Study) -> None:
+    item = st.query_params.get("item")
+    heading(
+        "Disagreements",
+        "" if item else "Rulings settle the final data set. They change no rating, and no agreement figure.",
+    )
+    with st.expander("Filters") if item else st.container(), st.container(horizontal=True):
+        queue = Queue(study, filters.variable_picker(study))
+        wanted = _filter(queue) if len(queue) else Filter()
+    positions = queue.select(wanted)
+    if item:
+        review(study, queue, positions, item)
+    elif not len(queue):
+        empty(
+            "No disagreements: the raters agree on every item that two of them rated, or no item has two ratings yet."
+        )
+        link("planner", "Plan double-coding")
+    else:
+        _list(study, queue, positions)
+
+
+def _filter(queue: Queue) -> Filter:
+    pairs = {each.name: f"{each.name} ({each.open:,} open of {each.items:,})" for each in queue.confusions()}
+    raters = queue.timeline.ledger.rater_names
+    pair = (
+        filters.optional_choice("Categories confused", list(pairs), "pair", spell=pairs.__getitem__) if pairs else None
+    )
+    return Filter(
+        pair=pair,
+        rater=filters.optional_choice("Rater", raters, "rater"),
+        partner=filters.optional_choice("Who differs from", raters, "partner", placeholder="Anyone"),
+        search=filters.words("Search names, texts and groups", "search"),
+        newest_first=filters.choice("Order", list(_ORDERS), "order", spell=_ORDERS.__getitem__) == "newest",
+        status=filters.switch("Status", list(_STATUSES), "status", spell=_STATUSES.__getitem__),
+    )
+
+
+def _list(study: Study, queue: Queue, positions: Ints) -> None:
+    counts, variable = queue.counts(), queue.timeline.variable
+    parts = [
+        f"{counts['open']:,} open",
+        *(f"{counts[name]:,} {words}" for name, words in _SETTLED.items() if counts[name]),
+    ]
+    found, shared = count(len(queue), "disagreement"), count(queue.disputes.shared, "item")
+    st.markdown(f"**{found}** among {shared} that several raters rated: {', '.join(parts)}.")
+    if queue.timeline.scale.is_measurement:
+        st.caption(
+            f"Measurements disagree when they are more than {variable.tolerance:g} apart. Set that in the codebook."
+        )
+    if not len(positions):
+        empty("None of them matches these filters.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        start = st.container(width="content")
+        shown = filters.paged(len(positions), PAGE_ROWS)
+        downloads(f"{study.name} disagreements {variable.name}", lambda: queue.table(positions))
+    rows = queue.table(positions[shown])
+    label = f"{'Review' if study.allows(Role.LEAD) else 'Read'} these {len(positions):,} one by one"
+    start.button(label, type="primary", on_click=open_item, args=(rows["item"].iloc[0],), icon=":material/gavel:")
+    titles = {"item": "Item", "ratings": "Who said what", "status": "Status", "ruling": "Ruling", "text": "Text"}
+    kept = [name for name in titles if name in rows and rows[name].notna().any()]
+    if rows["status"].eq("open").all():
+        kept.remove("status")
+    columns = {name: st.column_config.TextColumn(title) for name, title in titles.items()}
+    columns["text"] = st.column_config.TextColumn("Text", width=640)
+    height = 36 * (len(rows) + 1)
+    if (
+        picked := table(rows[kept].astype("string"), columns=columns, pick="disagreement", height=height, row_height=35)
+    ) is not None:
+        open_item(rows["item"].iloc[picked])
+        st.rerun()
+    st.caption("Click a row to see the item beside the codebook.")

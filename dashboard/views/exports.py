@@ -1,0 +1,55 @@
+"""Every export, to download."""
+
+from functools import partial
+
+import streamlit as st
+
+from monitor.services.access import Study
+from monitor.services.exports.files import TABLES, file_content
+from monitor.services.loading import snapshot
+from monitor.services.review.consensus import left_out
+from monitor.services.spreadsheets import CSV_TYPE, XLSX_ROWS, XLSX_TYPE
+
+from ..text import plain
+from ..widgets import heading
+
+_EXPORTS = {
+    "consensus": (
+        "Final data set",
+        "One value for each item and variable, with its basis. Ties stay empty until ruled on.",
+    ),
+    "ratings": ("Ratings", "Every rating. Imported with the codebook into a new study, it gives the same figures."),
+    "disagreements": ("Disagreements", "Who said what on each disputed item, and any ruling."),
+    "recode": ("Recode list", "What drifted raters coded alone. Fill in the column recode, and import the file."),
+    "trends": ("Trends", "Every window of rolling agreement, for the team, each rater and each pair."),
+    "alerts": ("Alerts", "Alerts and notes, with what was done about them."),
+    "codebook": ("Codebook", "Levels, categories, definitions, rules and examples."),
+}
+
+
+def show(study: Study) -> None:
+    heading("Exports", "The study's data, for a spreadsheet or a statistics package.")
+    fits_excel = len(snapshot(study).ledger.rows.item) < XLSX_ROWS
+    for what, (title, about) in _EXPORTS.items():
+        if what == "consensus" and (unused := left_out(study)):
+            about += f" It leaves out ratings: {', '.join(f'{n:,} {reason}' for reason, n in unused.items())}."
+        words, buttons = st.container(border=True).columns([3, 1], vertical_alignment="center")
+        words.markdown(f"**{title}**  \n:gray[{plain(about)}]")
+        with buttons.container(horizontal=True, horizontal_alignment="right"):
+            for kind, ending, mime in (("Excel", "xlsx", XLSX_TYPE), ("CSV", "csv", CSV_TYPE)):
+                too_long = ending == "xlsx" and what in ("ratings", "consensus") and not fits_excel
+                st.download_button(
+                    kind,
+                    partial(_content, study, what, ending),
+                    f"{what}.{ending}",
+                    mime,
+                    f"export_{what}_{ending}",
+                    help="More ratings than an Excel sheet has rows." if too_long else None,
+                    on_click="ignore",
+                    disabled=too_long,
+                    icon=":material/download:",
+                )
+
+
+def _content(study: Study, what: str, ending: str) -> bytes:
+    return file_content(study, what, TABLES[what](study), xlsx=ending == "xlsx")
