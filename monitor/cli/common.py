@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from monitor.errors import UserError
+
 Command = Callable[..., None]
 
 files_argument = click.argument(
@@ -56,6 +58,15 @@ def with_study(command: Command) -> Command:
 def say(text: str, *, err: bool = False) -> None:
     """Names and labels may hold terminal control codes, which are shown as spaces."""
     click.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text), err=err)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Whole or not at all. `-` is standard output."""
+    try:
+        with click.open_file(str(path), "wb", atomic=str(path) != "-") as file:
+            file.write(content)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}. Close it, or name another with -o.") from None
 
 
 def print_json(result: object) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, say, with_study
+from monitor.cli.common import json_option, print_json, say, with_study, write_file
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
@@ -48,12 +48,7 @@ def export(what: str, output: Path, study: "Study", as_json: bool) -> None:
     if what in FROM_REFRESH and (run := refresh(study)) and run.error:
         raise UserError(f"{study.name!r} could not be brought up to date. {run.error}")
     table = TABLES[what](study)
-    content = file_content(study, what, table, xlsx=ending == ".xlsx")
-    try:
-        with click.open_file(str(output), "wb", atomic=not to_screen) as file:
-            file.write(content)
-    except OSError as error:
-        raise UserError(f"{output} cannot be written: {error.strerror}. Close it, or name another with -o.") from None
+    write_file(output, file_content(study, what, table, xlsx=ending == ".xlsx"))
 
     notes = [f"Wrote {len(table):,} rows of {what}{'' if to_screen else f' to {output}'}."]
     if what == "consensus":

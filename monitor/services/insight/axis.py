@@ -1,6 +1,6 @@
 """The horizontal axis that a variable's charts share, and what is marked on it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.drift.stream import Axis
 from monitor.services.access import Study
-from monitor.services.alerts import list_alerts
+from monitor.services.alerts import Alert, list_alerts
 from monitor.services.events import Event, list_events
 from monitor.services.timeline import Timeline
 from monitor.stats.arrays import changes
@@ -40,11 +40,17 @@ class Span:
 
 def span_of(study: Study, timeline: Timeline, raters: Collection[str] = ()) -> Span:
     """With `raters`, other raters' alerts and events are left out."""
+    return marked_span(timeline, list_alerts(study), list_events(study), raters)
+
+
+def marked_span(
+    timeline: Timeline, alerts: Sequence[Alert], events: Sequence[Event], raters: Collection[str] = ()
+) -> Span:
     moment = timeline.moment[timeline.production] if timeline.production.any() else timeline.moment
     first, last = (int(moment[0]), int(moment[-1])) if len(moment) else (0, 0)
     marks = [
         mark
-        for mark in (*_alerts(study, timeline, last), *_events(study, timeline), *_rounds(timeline))
+        for mark in (*_alerts(alerts, timeline, last), *_events(events, timeline), *_rounds(timeline))
         if (not raters or mark.rater is None or mark.rater in raters) and (mark.end or mark.start) >= first
     ]
     # An event at the very start has nothing before it. One just after the last rating is worth stretching the axis for.
@@ -57,8 +63,8 @@ def event_title(event: Event) -> str:
     return EVENT_TITLES[event.kind] + (f": {event.rater}" if event.rater else "")
 
 
-def _alerts(study: Study, timeline: Timeline, last: int) -> Iterator[Mark]:
-    for alert in list_alerts(study):
+def _alerts(alerts: Sequence[Alert], timeline: Timeline, last: int) -> Iterator[Mark]:
+    for alert in alerts:
         for finding in alert.cause.findings if alert.state != "dismissed" else ():
             is_here = finding.variable == timeline.variable.name and finding.axis == timeline.ledger.axis
             if is_here and finding.kind not in UNMARKED:
@@ -69,8 +75,8 @@ def _alerts(study: Study, timeline: Timeline, last: int) -> Iterator[Mark]:
                     yield Mark("alert", alert.title, finding.message, finding.onset_moment, end, finding.rater)
 
 
-def _events(study: Study, timeline: Timeline) -> Iterator[Mark]:
-    for event in list_events(study):
+def _events(events: Sequence[Event], timeline: Timeline) -> Iterator[Mark]:
+    for event in events:
         yield Mark("event", event_title(event), event.note, event.moment(timeline), rater=event.rater)
 
 

@@ -86,14 +86,14 @@ def measures(study: Study, variable: str) -> list[Measure]:
     timeline = snapshot(study.unrestricted()).timeline(variable)
     with study.reading(Role.RATER) as connection:
         first = headline_family(trends.headline_statistic(connection, timeline.variable.id))
-    return sorted(_suitable(timeline), key=lambda measure: measure.key != first)
+    return sorted(suitable_measures(timeline), key=lambda measure: measure.key != first)
 
 
 def headline_family(statistic: str | None) -> str:
     return "kappa" if statistic and "kappa" in statistic else "alpha"
 
 
-def _suitable(timeline: Timeline) -> list[Measure]:
+def suitable_measures(timeline: Timeline) -> list[Measure]:
     scale, tolerance = timeline.scale, timeline.variable.tolerance
     alpha = Measure("alpha", "Alpha")
     if scale.is_measurement:

@@ -16,6 +16,8 @@ from monitor.services.ledger import Ledger
 from monitor.services.loading import snapshot
 from monitor.services.studies import settings
 from monitor.services.timeline import Timeline
+from monitor.stats.ratings import Ints
+from monitor.stats.windows import Rolling
 from monitor.store import trends
 
 MOST_POINTS = 240
@@ -81,10 +83,9 @@ def target_for(study: Study, measure: Measure) -> float | None:
 
 def _line(study: Study, timeline: Timeline, measure: Measure, who: Sequence[str], group: str | None, most: int) -> Line:
     name, codes = " and ".join(who) or "Team", sorted(rater_code(timeline.ledger, rater) for rater in who)
-    if group is None:
-        overall, points, windows = _stored(study, timeline, measure, codes, most)
-    else:
-        overall, points, windows = _computed(study, timeline, measure, codes, most, group)
+    if group is not None:
+        return computed_line(name, *rolling_in_group(study, timeline, group), measure, codes, most)
+    overall, points, windows = _stored(study, timeline, measure, codes, most)
     return Line(name, overall, points.astype(float).reindex(columns=COLUMNS), windows)
 
 
@@ -102,10 +103,8 @@ def _stored(
     return Estimate(), pd.DataFrame(), 0
 
 
-def _computed(
-    study: Study, timeline: Timeline, measure: Measure, codes: list[int], most: int, group: str
-) -> tuple[Estimate, pd.DataFrame, int]:
-    rolled, moment = rolling_in_group(study, timeline, group)
+def computed_line(name: str, rolled: Rolling, moment: Ints, measure: Measure, codes: list[int], most: int) -> Line:
+    """Of the team, or of one or two raters' `codes`, from windows that are not stored."""
     rater, partner = [*codes, -1, -1][:2]
     for row in np.flatnonzero((rolled.series.rater == rater) & (rolled.series.partner == partner)).tolist():
         own = np.flatnonzero(rolled.points.series == row)
@@ -114,8 +113,8 @@ def _computed(
         points |= {field: getattr(rolled.points, column)[shown] for field, column in measure.columns.items()}
         value, low, high, items = (getattr(rolled.series, column)[row].item() for column in measure.columns.values())
         overall = Estimate(items=items) if np.isnan(value) else Estimate(value, low, high, items)
-        return overall, pd.DataFrame(points), len(own)
-    return Estimate(), pd.DataFrame(), 0
+        return Line(name, overall, pd.DataFrame(points, columns=COLUMNS, dtype=float), len(own))
+    return Line(name, Estimate(), pd.DataFrame(columns=COLUMNS, dtype=float), 0)
 
 
 def _spaced(windows: int, most: int) -> list[int]:

@@ -1,0 +1,62 @@
+"""Agreement within each group of items, and whether raters and groups are confounded."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from monitor.readers.coding import natural_order
+from monitor.services.timeline import Timeline
+from monitor.stats.core import CoreFigures, against_rest, core_figures
+from monitor.stats.ratings import Ints
+
+GROUPS_SHOWN = 30
+CONFOUNDED_FROM = 0.3  # Cramér's V
+BEYOND_CHANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    figures: dict[str, CoreFigures]  # by group, of the largest
+    left_out: int
+    confounding: float | None  # Cramér's V between rater and group, where it is large enough to warn of
+
+
+def by_group(timeline: Timeline, groupings: Mapping[str, tuple[list[str], Ints]]) -> Iterator[Grouping]:
+    """A grouping has its groups' names, and each item's position among them or -1."""
+    scale, master, tolerance = timeline.scale, timeline.ledger.master, timeline.variable.tolerance
+    for name, (groups, of_item) in groupings.items():
+        rated = np.flatnonzero(timeline.counted & (of_item[timeline.item] >= 0))
+        group = of_item[timeline.item[rated]]
+        present, sizes = np.unique(group, return_counts=True)
+        if len(present) < 2:
+            continue
+        figures = {}
+        for code in sorted(present[np.argsort(-sizes)[:GROUPS_SHOWN]].tolist(), key=lambda c: natural_order(groups[c])):
+            ratings = timeline.ratings(rated[group == code])
+            figures[groups[code]] = (
+                core_figures(ratings, scale, tolerance=tolerance)
+                if master is None
+                else against_rest(ratings, scale, master, tolerance=tolerance)
+            )
+        coders = timeline.rater[rated] != master  # a master who sees everything says nothing about confounding
+        strength = _confounding(timeline.rater[rated][coders], group[coders])
+        yield Grouping(name, figures, len(present) - len(figures), strength)
+
+
+def _confounding(rater: Ints, group: Ints) -> float | None:
+    (_, rater, of_rater), (_, group, of_group) = (
+        np.unique(column, return_inverse=True, return_counts=True) for column in (rater, group)
+    )
+    rows, columns = len(of_rater) - 1, len(of_group) - 1
+    if min(rows, columns) < 1:
+        return None
+    cells, counts = np.unique(rater * len(of_group) + group, return_counts=True)
+    chi_square = len(rater) * (
+        (counts**2 / (of_rater[cells // len(of_group)] * of_group[cells % len(of_group)])).sum() - 1
+    )
+    # Less what chance alone would give, which is a lot in a crowd.
+    strength = float(np.sqrt(max(chi_square - rows * columns, 0) / (len(rater) * min(rows, columns))))
+    return strength if strength >= CONFOUNDED_FROM and chdtrc(rows * columns, chi_square) < BEYOND_CHANCE else None

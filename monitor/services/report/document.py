@@ -1,0 +1,159 @@
+"""Gathering the report's parts, as the study stands or as it stood at an earlier import."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from monitor.errors import NotFoundError, UserError
+from monitor.readers.coding import natural_order
+from monitor.readers.roles import GROUP_PREFIX
+from monitor.services.access import Study, now
+from monitor.services.alert_sync import same_period
+from monitor.services.alerts import Alert, Change, alert_history, list_alerts
+from monitor.services.calibration.history import calibration_history
+from monitor.services.calibration.verdicts import AGAINST
+from monitor.services.declared import read_declared
+from monitor.services.events import Event, baseline_resets, list_events
+from monitor.services.findings import Cause, Watched, causes
+from monitor.services.fold import RELEASE
+from monitor.services.insight.axis import EVENT_TITLES, marked_span
+from monitor.services.insight.trends import Trend
+from monitor.services.item_table import item_table
+from monitor.services.ledger import Ledger, Rater
+from monitor.services.loading import snapshot
+from monitor.services.printable import render
+from monitor.services.report.methods import methods_paragraph
+from monitor.services.report.naming import Naming, name_raters
+from monitor.services.report.variables import section
+from monitor.services.review.rulings import standing_rulings
+from monitor.services.studies import Settings, study_row
+from monitor.services.timeline import Timeline
+from monitor.stats import wording
+from monitor.stats.headline import reading
+from monitor.stats.ratings import Ints
+from monitor.store import calibration, records
+from monitor.store.schema.ratings import imports
+
+CHARTS_DRAWN = 40
+
+
+@dataclass(frozen=True)
+class Member:
+    rater: Rater
+    ratings: int
+    items: int
+    shared_items: int
+
+
+def report(study: Study, draw: Callable[[Trend], str], *, anonymous: bool = False, as_of: int | None = None) -> str:
+    """`draw` makes a trend into SVG. `as_of` is an import's number. Nothing here waits for a refresh."""
+    with study.reading() as connection:
+        history = records.find(connection, imports, study_id=study.id)
+        if as_of is not None and not any(row.id == as_of and not row.undone_at for row in history):
+            raise NotFoundError(f"This study has no import {as_of} that still stands. See `raterwatch history`.")
+        until = (calibration.next_import_time(connection, study.id, as_of) if as_of else None) or now()
+        settings = read_declared(connection, study, as_of).settings
+        salt = study_row(connection, study).created_at.isoformat()
+    real = snapshot(study, as_of_import=as_of)
+    if not real.ledger.variables:
+        raise UserError("This study has no ratings to report on. Import some first.")
+
+    naming = name_raters(real.ledger, np.unique(real.ledger.rows.rater).tolist(), anonymous, salt)
+    ledger = naming.renamed(real.ledger)
+    timelines = [replace(timeline, ledger=ledger) for timeline in real.timelines()]
+    events = [event for event in list_events(study) if as_of is None or event.after_import_id <= as_of]
+    events = [_renamed(event, naming) for event in events if event.rater in (None, *naming.shown)]
+    found = _drift(study, timelines, settings, events, naming, until)
+    groupings = _groupings(study, ledger)
+    sections = [
+        section(timeline, settings, marked_span(timeline, [alert for alert, _ in found], events), groupings)
+        for timeline in timelines
+    ]
+    sets = calibration_history(study, real)
+    rulings = standing_rulings(study, until)
+    last = [row for row in history if not row.undone_at and row.id <= (as_of or row.id)][-1]
+    statements = {name: naming.scrubbed(getattr(settings, name)) for name in ("sampling", "independence", "blinding")}
+    return render(
+        "report.html",
+        study=naming.scrubbed(study.name),
+        last_import=last,
+        undone_since=[row.id for row in history if row.id < last.id and row.undone_at and row.undone_at > until],
+        release=RELEASE,
+        settings=settings,
+        statements=statements,
+        naming=naming,
+        members=_members(ledger, timelines),
+        sections=sections,
+        charts=[each.trend and _image(draw(each.trend)) for each in sections[:CHARTS_DRAWN]],
+        rulings={each.variable.name: len(rulings.get(each.variable.id, ())) for each in timelines},
+        sets=sets,
+        found=found,
+        events=events,
+        methods=methods_paragraph(sections, settings, statements, sets, [alert for alert, _ in found]),
+        words=wording,
+        reading=reading,
+        against=AGAINST,
+        event_titles=EVENT_TITLES,
+    )
+
+
+def _renamed(event: Event, naming: Naming) -> Event:
+    return replace(event, rater=event.rater and naming[event.rater], note="" if naming.anonymous else event.note)
+
+
+def _drift(
+    study: Study,
+    timelines: Sequence[Timeline],
+    settings: Settings,
+    events: Sequence[Event],
+    naming: Naming,
+    until: datetime,
+) -> list[tuple[Alert, list[Change]]]:
+    """What these ratings show, each with what people did about its alert."""
+    rate = settings.false_alarm_rate
+    watched = (Watched(each, settings.target, rate, baseline_resets(each, events)) for each in timelines)
+    stored = list_alerts(study, withdrawn=True)
+    told = []
+    for cause in causes(finding for each in watched for finding in each.findings()):
+        alike = [alert for alert in stored if _is_about(alert, cause, naming)]
+        changes = [change for alert in alike for change in alert_history(study, alert.id)]
+        done = [change for change in changes if change.author and change.changed_at <= until]
+        state = done[-1].state if done else "open"
+        told.append((Alert(0, cause, state, None, until), done))
+    return told
+
+
+def _is_about(alert: Alert, cause: Cause, naming: Naming) -> bool:
+    old, new = alert.cause.whole, cause.whole
+    who = [name and naming[name] for name in (old.rater, old.partner)]
+    return [old.kind, *who] == [new.kind, new.rater, new.partner] and same_period(alert.cause, cause)
+
+
+def _groupings(study: Study, ledger: Ledger) -> dict[str, tuple[list[str], Ints]]:
+    table = item_table(study, ledger.item_ids, "groups").drop(columns="item")
+    return {
+        str(name).removeprefix(GROUP_PREFIX): (list(column.cat.categories), column.cat.codes.to_numpy(np.int64))
+        for name, column in table.items()
+    }
+
+
+def _members(ledger: Ledger, timelines: Sequence[Timeline]) -> list[Member]:
+    size = len(ledger.raters)
+    rater = np.concatenate([each.rater[each.production] for each in timelines])
+    item = np.concatenate([each.item[each.production] for each in timelines])
+    item_once, rater_once = np.divmod(np.unique(item * size + rater), size)
+    shared = np.bincount(item_once)[item_once] > 1
+    counts = [np.bincount(each, minlength=size).tolist() for each in (rater, rater_once, rater_once[shared])]
+    members = [
+        Member(ledger.raters[code], *(column[code] for column in counts))
+        for code in np.unique(ledger.rows.rater).tolist()
+    ]
+    return sorted(members, key=lambda member: natural_order(member.rater.name))
+
+
+def _image(svg: str) -> str:
+    """As an image, where nothing in it can run."""
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"

@@ -1,0 +1,72 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import as_csv, run, simulated_rows
+
+
+@pytest.fixture
+def ratings(tmp_path):
+    (path := tmp_path / "ratings.csv").write_text(as_csv(simulated_rows(1300, drift=range(900, 1300))))
+    return path
+
+
+def output(*arguments):
+    result = run(*arguments, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_a_stored_study_gives_the_figures_and_alerts_of_its_file(ratings):
+    assert output("import", ratings, "--study", "s")["counts"]["new"] == 2600
+    before = output("status", "--study", "s")
+    assert output("refresh")["runs"][0]["error"] is None
+    after = output("status", "--study", "S")
+    assert (before["refreshed_at"], bool(after["refreshed_at"])) == (None, True)
+    assert before["variables"] == after["variables"] == output("agree", ratings)["variables"]
+
+    (stored,), (replayed,) = output("alerts", "--study", "s")["alerts"], output("drift", ratings)["alerts"]
+    assert stored == replayed | {"id": 1, "state": "open"}
+    assert (replayed["kind"], replayed["rater"], replayed["variable"]) == ("rater_drift", "R1", "value")
+    assert "2026-02-01" < replayed["onset"] < replayed["detected_at"]
+
+
+def test_an_import_is_listed_and_can_be_undone(tmp_path):
+    (path := tmp_path / "a.csv").write_text("item,rater,value\n1,A,x\n1,B,y\n")
+    assert "2 new, 0 duplicate" in run("import", path, "--study", "s").stdout
+    assert "Undid import 1 of a.csv" in run("undo", "--study", "s").stdout
+    assert "undone" in run("history", "--study", "s").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("import", "{}", "--study", "s"), "--rater-from-file"),
+        (("status", "--study", "none"), "There is no study 'none'"),
+        (("refresh", "--db", "{}"), "cannot be used"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_traceback(tmp_path, arguments, message):
+    (path := tmp_path / "a.csv").write_text("item,value\n" + "1,x\n2,y\n" * 50)
+    result = run(*(argument.format(path) for argument in arguments))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (("--help",), {"numpy", "pyarrow", "sqlalchemy"}),
+        (("agree", "{}", "--json"), {"pandas", "sqlalchemy", "scipy.stats"}),
+        (("import", "{}", "--study", "s"), {"pandas", "streamlit", "scipy.stats"}),
+    ],
+)
+def test_commands_do_not_wait_for_libraries_they_have_no_use_for(ratings, arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "monitor", *(each.format(ratings) for each in arguments)]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "click" in imported
+    assert not imported & unwanted
