@@ -7,9 +7,9 @@ from monitor.services.insight.comparison import Comparison
 
 from ..charts.bland_altman import bland_altman_chart
 from ..charts.grids import confusion_chart
+from ..media import web_host
 from ..widgets import chart, table
 
-WEB_ADDRESS = r"(?i)https?://\S+"
 WRAPPING_ROW = 62  # Streamlit wraps text only in rows higher than 4 rem
 
 
@@ -31,7 +31,7 @@ def item_table(rows: pd.DataFrame, headers: dict[str, str], *, whole_texts: bool
     details = [name for name in ("text", "link") if rows[name].notna().any()]
     columns: dict[str, object] = {"item": "Item", **headers, "link": "Link"}
     columns["text"] = st.column_config.TextColumn("Text", width=480)
-    if rows["link"].dropna().str.fullmatch(WEB_ADDRESS).all():
+    if all(map(web_host, rows["link"].dropna())):
         columns["link"] = st.column_config.LinkColumn("Link")
     size = {"row_height": WRAPPING_ROW, "height": "content"} if whole_texts and "text" in details else {}
     table(rows[["item", *headers, *details]], columns=columns, **size)  # type: ignore[arg-type]

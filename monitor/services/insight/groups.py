@@ -5,27 +5,26 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 
 from monitor.errors import NotFoundError
+from monitor.readers.coding import natural_order
 from monitor.services.access import Study
 from monitor.services.fold import window_plan
-from monitor.services.grouping import positions_in
 from monitor.services.ledger import Ledger
 from monitor.services.loading import snapshot
 from monitor.services.studies import settings
 from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Ints, Mask
 from monitor.stats.windows import Rolling, rolling
-from monitor.store import items
+from monitor.store import trends
 
 ROLLINGS_KEPT = 8
 
 
 @dataclass(frozen=True)
 class _Groups:
-    combination: Ints  # by item; -1 for an item in no group
-    combinations: dict[str, list[int]]  # by group, as "site: Leeds"
+    spellings: dict[str, list[str]]  # by group, as "site: north": the stored combinations of groups that hold it
+    members: dict[str, Mask] = field(default_factory=dict)  # by item
     rolled: dict[tuple[int, str], Rolling] = field(default_factory=dict)
 
 
@@ -33,7 +32,7 @@ _known: WeakKeyDictionary[Ledger, _Groups] = WeakKeyDictionary()
 
 
 def list_groups(study: Study) -> list[str]:
-    return sorted(_groups(study, snapshot(study).ledger).combinations, key=str.casefold)
+    return sorted(_groups(study, snapshot(study).ledger).spellings, key=natural_order)
 
 
 def in_group(study: Study, timeline: Timeline, group: str | None) -> Mask:
@@ -41,9 +40,13 @@ def in_group(study: Study, timeline: Timeline, group: str | None) -> Mask:
     if group is None:
         return timeline.production
     groups = _groups(study, timeline.ledger)
-    if group not in groups.combinations:
+    if group not in groups.spellings:
         raise NotFoundError(f"There is no group {group!r} in this study.")
-    return timeline.production & np.isin(groups.combination, groups.combinations[group])[timeline.item]
+    if group not in groups.members:
+        with study.reading() as connection:
+            ids = trends.items_with_groups(connection, study.id, groups.spellings[group])
+        groups.members[group] = np.isin(timeline.ledger.item_ids, ids)
+    return timeline.production & groups.members[group][timeline.item]
 
 
 def rolling_in_group(study: Study, timeline: Timeline, group: str) -> tuple[Rolling, Ints]:
@@ -61,12 +64,10 @@ def rolling_in_group(study: Study, timeline: Timeline, group: str) -> tuple[Roll
 
 def _groups(study: Study, ledger: Ledger) -> _Groups:
     if ledger not in _known:
+        spellings: dict[str, list[str]] = {}
         with study.reading() as connection:
-            grouped = items.detail(connection, study.id, "groups")
-        codes, spelled = pd.factorize(grouped["value"])
-        combinations: dict[str, list[int]] = {}
-        for code, text in enumerate(spelled):
-            for name, value in json.loads(text).items():
-                combinations.setdefault(f"{name}: {value}", []).append(code)
-        _known[ledger] = _Groups(np.append(codes, -1)[positions_in(ledger.item_ids, grouped["id"])], combinations)
+            for combination in trends.group_combinations(connection, study.id):
+                for name, value in json.loads(combination).items():
+                    spellings.setdefault(f"{name}: {value}", []).append(combination)
+        _known[ledger] = _Groups(spellings)
     return _known[ledger]
