@@ -4,58 +4,18 @@ The team shares a latent-class model (Dawid and Skene 1979) whose prevalence fol
 departs from it by factors of observed over expected counts, shrunk toward 1.
 """
 
-from functools import cache
-from itertools import permutations
-
 import numpy as np
 
 from monitor.drift.checks import Checks
-from monitor.drift.findings import Way
+from monitor.drift.ways import library
 from monitor.stats.ratings import Floats, Ints
 
 MAX_CLASSES = 12  # larger nominal scales are folded onto this many, which keeps 11 in 12 disagreements
 PREVALENCE_MEMORY = 120  # checks
 TEAM_MEMORY = 6000
-STRENGTHS = (0.18, 0.45)  # share of the ratings that a drift touches
-# Expected counts at which a rater's own record weighs as much as the team's.
-SKILL_SHRINKAGE, SIDE_SHRINKAGE, CELL_SHRINKAGE = 15.0, 15.0, 8.0
-
-
-@cache
-def ways_to_drift(classes: int, ordered: bool) -> tuple[tuple[Way, ...], Floats, Floats]:
-    """Each way at each strength, its prior weight, and its kernel: (given class, class that was due, way)."""
-    same, grade = np.eye(classes), np.arange(classes)
-
-    def moved(step: Ints | int) -> Floats:
-        return same[np.clip(grade + step, 0, classes - 1)]
-
-    pairs = [(a, b) for a, b in permutations(range(classes), 2) if not ordered or abs(a - b) == 1]
-    families: list[tuple[float, list[tuple[Way, Floats]]]] = [
-        (1, [(Way("noisier"), (1 + same) / (classes + 1))]),
-        (1, [(Way("confuses", a, b), same[np.where(grade == a, b, grade)]) for a, b in pairs]),
-    ]
-    if classes > 2:
-        families.append(
-            (0.4 if ordered else 1, [(Way("defaults", None, b), same[[b] * classes]) for b in range(classes)])
-        )
-    if ordered:
-        inward = np.sign((classes - 1) / 2 - grade).astype(np.int64) * (np.abs((classes - 1) / 2 - grade) > 0.5)
-        outward = np.sign(grade - (classes - 1) / 2).astype(np.int64)
-        families += [
-            (2, [(Way("higher"), moved(1)), (Way("lower"), moved(-1))]),
-            (0.8, [(Way("central"), moved(inward))]),
-            (0.4, [(Way("noisier"), (moved(1) + moved(-1)) / 2)]),
-        ]
-        if classes > 3:
-            families.append((0.3, [(Way("extreme"), moved(outward))]))
-    entries = [
-        (way, weight / len(family), (1 - strength) * same + strength * kernel)
-        for weight, family in families
-        for way, kernel in family
-        for strength in STRENGTHS
-    ]
-    ways, weights, kernels = zip(*entries, strict=True)
-    return ways, np.array(weights) / sum(weights), np.ascontiguousarray(np.array(kernels).transpose(2, 1, 0))
+USUAL_MEMORY = 1500
+CHANCE_IN_THE_MIX = 2.0  # surprise, for each degree of freedom, that the recent mix of categories shows by luck
+SHRINKAGE = (2.0, 60.0)  # least and most expected counts at which a rater's own record weighs as much as the team's
 
 
 class CategoryModel:
@@ -64,15 +24,21 @@ class CategoryModel:
     def __init__(self, categories: int, ordered: bool, raters: int) -> None:
         self.classes = classes = min(max(categories, 2), MAX_CLASSES)
         self.ordered = ordered and classes > 2
-        self.ways, self.prior, self._kernels = ways_to_drift(classes, self.ordered)
+        self._library = library(classes, self.ordered)
+        self.ways, self.prior = self._library.ways, self._library.prior
         self._gap = np.arange(classes) - np.arange(classes)[:, None]
         slips = (self._gap != 0) * (0.25 ** np.abs(self._gap) if self.ordered else 1.0)
         self._slips = slips / slips.sum(axis=1).mean()
+        gap = self._gap.reshape(-1, 1)
+        sides = np.hstack([gap > 0, gap < 0])[:, : 2 * self.ordered]
+        self._groups = [cells.astype(float) for cells in (gap != 0, sides, np.eye(classes**2)[:, gap[:, 0] != 0])]
         self.memory = {
             "pairs": np.zeros((classes, classes)),
             "references": np.zeros((classes, classes)),
             "confusion": self._plain(0.15),
             "recent": np.zeros(classes),
+            "usual": np.zeros(classes),
+            "shrinkage": np.full(3, 10.0),  # for skill, severity and single cells
             "observed": np.zeros((raters, classes, classes)),
             "expected": np.zeros((raters, classes, classes)),
         }
@@ -82,11 +48,14 @@ class CategoryModel:
         given = self._class(checks.value)
         own, partner = self._personal(checks)
         predicted = self._team(checks) * own * partner
-        odds = (predicted / predicted[given, np.arange(len(given))]).T
+        odds = np.minimum(predicted / predicted[given, np.arange(len(given))], 200).T
         ratios = np.empty((len(given), len(self.ways)))
-        for category, kernel in enumerate(self._kernels):
+        for category, kernel in enumerate(self._library.kernels):
             rows = np.flatnonzero(given == category)
-            ratios[rows] = np.minimum(odds[rows], 200) @ kernel
+            ratios[rows] = odds[rows] @ kernel
+        tilts = ratios[:, self._library.swaps :]
+        if tilts.size:
+            np.divide(odds.sum(axis=1, keepdims=True), tilts, out=tilts)
         return ratios
 
     def learn(self, checks: Checks) -> None:
@@ -109,6 +78,8 @@ class CategoryModel:
         np.add.at(memory["expected"].reshape(-1), (row + np.arange(classes)[:, None]).ravel(), expected.ravel())
         fading = (1 - 1 / PREVALENCE_MEMORY) ** np.arange(len(given), -1, -1)
         memory["recent"] = memory["recent"] * fading[0] + np.bincount(against, fading[1:], classes)
+        memory["usual"] = memory["usual"] * np.exp(-len(given) / USUAL_MEMORY) + np.bincount(against, None, classes)
+        self._habits(np.flatnonzero(np.bincount(checks.rater)), refit=True)
 
     def forget(self, rater: int | None) -> None:
         """Make room for a new habit of one rater, or of the team."""
@@ -157,10 +128,32 @@ class CategoryModel:
         seen = np.zeros((self.classes, len(against)))
         seen[against[:-1], np.arange(1, len(against))] = growth[1:]
         seen[:, :1] = self.memory["recent"][:, None]
-        seen = np.cumsum(seen, axis=1) / growth + 0.5
+        seen = np.cumsum(seen, axis=1) / growth
+        # The recent mix counts as far as it differs from the usual one by more than chance (James and Stein).
+        usual = (self.memory["usual"] + 1) / (self.memory["usual"] + 1).sum()
+        due = usual[:, None] * (seen.sum(axis=0) + 1e-9)
+        surprise = ((seen - due) ** 2 / (due + 1)).sum(axis=0)
+        seen = due + (seen - due) * np.maximum(0, 1 - CHANCE_IN_THE_MIX * (self.classes - 1) / (surprise + 1e-9)) + 0.5
         unmixed = np.linalg.inv(0.9 * self.memory["confusion"].T + 0.1 * np.eye(self.classes)) @ seen
         shares: Floats = np.maximum(unmixed, 0.3 * seen)
         return shares
+
+    def _habits(self, raters: Ints, *, refit: bool = False) -> Floats:
+        """Each rater's factors: one for all slips, one for each side of an ordered scale, and one for each cell.
+
+        With `refit`, the more these raters differ at a level, the more each one's own record will count there.
+        """
+        observed, expected = self.memory["observed"][raters], self.memory["expected"][raters]
+        observed, expected = observed.reshape(len(raters), -1), expected.reshape(len(raters), -1)
+        factor, shrinkage = np.ones(observed.shape), self.memory["shrinkage"]
+        for level, groups in enumerate(self._groups):
+            seen, due = observed @ groups, (expected * factor) @ groups
+            if refit:
+                weight = 1 / (due + 10) ** 2
+                spread = ((weight * ((seen - due) ** 2 - seen)).sum() + 0.1) / ((weight * due**2).sum() + 1)
+                shrinkage[level] = np.clip(1 / max(spread, 1e-9), *SHRINKAGE)
+            factor *= 1 + ((seen - due) / (due + shrinkage[level])) @ groups.T
+        return factor.reshape(-1, self.classes, self.classes)
 
     def _personal(self, checks: Checks) -> tuple[Floats, Floats]:
         """The factors by which the rater's habits, and those of a sole partner, bend each prediction."""
@@ -168,16 +161,8 @@ class CategoryModel:
         present = np.zeros(len(self.memory["observed"]) + 1, dtype=bool)
         present[checks.rater] = present[sole] = True
         raters, seat = np.flatnonzero(present[:-1]), np.cumsum(present) - 1
-        observed, expected = self.memory["observed"][raters], self.memory["expected"][raters]
-
         factor = np.ones((len(raters) + 1, self.classes, self.classes))
-        levels = [(self._gap != 0, SKILL_SHRINKAGE)]
-        if self.ordered:
-            levels += [(self._gap > 0, SIDE_SHRINKAGE), (self._gap < 0, SIDE_SHRINKAGE)]
-        for cells, shrinkage in levels:
-            due = (expected * factor[:-1])[:, cells].sum(axis=1)
-            factor[:-1, cells] *= ((observed[:, cells].sum(axis=1) + shrinkage) / (due + shrinkage))[:, None]
-        factor[:-1] *= (observed + CELL_SHRINKAGE) / (expected * factor[:-1] + CELL_SHRINKAGE)
+        factor[:-1] = self._habits(raters)
 
         against = self._class(checks.against)
         own = factor.transpose(2, 0, 1).reshape(self.classes, -1)

@@ -7,86 +7,112 @@ from monitor.drift.evidence import accumulate, enough, onset_prior
 from monitor.drift.findings import Finding
 from monitor.drift.ledger import Ledger
 from monitor.drift.models import new_model
-from monitor.drift.review import REFERENCES, TEAM, Suspicion, checks_of, review, subject_of
+from monitor.drift.review import Suspicion, review
 from monitor.drift.stream import Stream, Watch
+from monitor.drift.subjects import REFERENCES, TEAM, checks_of, subject_of
 from monitor.drift.symptoms import symptom
 from monitor.stats.ratings import Floats, Ints
 
-EARLY_REVIEW = 4.0  # log evidence; a review sees more than the running sums do, so it starts before they are full
-TEAM_SHARE = 0.2  # of the prior weight that the raters have between them, for each of the two team subjects
+EARLY_REVIEW = 3.5  # log evidence; a review sees more than the running sums do, so it starts before they are full
+NEAR_MISS = 2.5  # log evidence lacking, under which a review is repeated after the next block
+TEAM_SHARE = 0.3  # of the prior weight that the raters have between them, for each of the two team subjects
 REFERENCES_HALF_SPENT = 300
+AFTER_A_FALL = 100.0  # once agreement has fallen, the references only have to tell why
 TEAM_STEPS = 256  # at most, in a block: a change of the whole team shows in a sample
-AFTER_A_FALL = 300.0  # once agreement has fallen, the references only have to tell why
 
 
 class Changes:
-    """Rows of `sums` are the two team subjects and then the raters."""
+    """Row `subject - REFERENCES` of the memory is that subject's."""
 
     def __init__(self, stream: Stream, watch: Watch, ledger: Ledger, raters: int) -> None:
         self.stream, self.watch, self.ledger = stream, watch, ledger
         self.model = new_model(watch.scale, raters)
-        self.memory = {"sums": np.zeros((raters - REFERENCES, len(self.model.ways))), "seen": np.zeros(2)}
+        self.memory = {
+            "sums": np.zeros((raters - REFERENCES, len(self.model.ways))),
+            "near_miss": np.zeros(raters - REFERENCES),
+            "seen": np.zeros(2),  # checks, and those against references
+        }
 
     def advance(self, block: Checks, size: int) -> None:
-        """Take a block of checks that will have `size` of them when complete."""
+        """Take a block, or the start of one that will have `size` checks."""
         self._watch_for_recovery(block)
         step, subject, entry = self._steps(block, size)
         ratios = self.model.ratios(block)
-        sums = accumulate(self.memory["sums"], subject - REFERENCES, ratios[step], entry, self.model.prior)
+        sums = accumulate(self.memory["sums"], subject - REFERENCES, ratios, step, entry, self.model.prior)
 
         bar = enough(self.watch) - EARLY_REVIEW
         raised: dict[int, float] = {}
         suspect = np.flatnonzero(sums >= bar)
         for index in suspect[np.argsort(step[suspect], kind="stable")].tolist():
             who = int(subject[index])
-            if sums[index] < bar + raised.get(who, 0) or self._is_known(who):
-                continue
-            suspicion = Suspicion(who, int(block.at[step[index]]), float(entry[index]))
-            verdict = review(self.stream, self.watch, suspicion, self.ledger.findings)
-            if isinstance(verdict, tuple):
-                self.ledger.add(*verdict)
-            else:
-                raised[who] = sums[index] - bar + float(np.clip(0.6 * verdict, 0.3, 3))
+            if sums[index] >= bar + raised.get(who, 0):
+                lacking = self._review(who, int(block.at[step[index]]), float(entry[index]))
+                raised[who] = sums[index] - bar + float(np.clip(0.5 * lacking, 0.2, 3))
         for who, excess in raised.items():
             self.memory["sums"][who - REFERENCES] *= np.exp(-excess)
 
     def settle(self, block: Checks) -> None:
         """Learn from a complete block."""
+        # The model learns a drift that is not named at once, and its sums go quiet: follow up the near misses.
+        for who in (np.flatnonzero(self.memory["near_miss"]) + REFERENCES).tolist():
+            if checks_of(who, block, self.stream).any():
+                self._review(who, int(block.at[-1]), float(self._entry(who, np.zeros(1))[0]))
         for finding in self.ledger.findings:
             who = subject_of(finding)
             if who is not None and max(finding.detected, finding.recovered or 0) >= block.at[0]:
-                self.restart(who)
+                self._restart(who)
+                if who == TEAM and finding.recovered is None:
+                    self.memory["sums"][0] *= AFTER_A_FALL
+                    self.memory["near_miss"][0] = True
         self.model.learn(block)
         self.memory["seen"] += [len(block), block.anchored.sum()]
 
-    def restart(self, subject: int) -> None:
-        self.memory["sums"][subject - REFERENCES] = 0
+    def reset(self, rater: int | None) -> None:
+        """Start a new baseline, for one rater or for everyone."""
+        for subject in range(REFERENCES, len(self.memory["sums"]) + REFERENCES) if rater is None else [rater]:
+            self._restart(subject)
+
+    def _restart(self, subject: int) -> None:
+        self.memory["sums"][subject - REFERENCES] = self.memory["near_miss"][subject - REFERENCES] = 0
         if subject != REFERENCES:
             self.model.forget(None if subject == TEAM else subject)
 
     def _steps(self, block: Checks, size: int) -> tuple[Ints, Ints, Floats]:
         """For each step of the sums: its check, its subject, and the prior weight of an onset there."""
-        seen, anchors_seen = self.memory["seen"]
-        stride = -(-size // (2 * TEAM_STEPS))
-        team = np.flatnonzero(checks_of(TEAM, block, self.stream) & (block.rank > 0) & (block.rank < 3))[::stride]
-        anchors = np.flatnonzero(block.anchored)
-        entry = onset_prior(seen + np.arange(len(block)))
-        anchor_entry = TEAM_SHARE * onset_prior(anchors_seen + np.arange(len(anchors)), REFERENCES_HALF_SPENT)
-        if self.ledger.open("team_agreement_fall"):
-            anchor_entry *= AFTER_A_FALL
+        every, anchors = np.arange(len(block)), np.flatnonzero(block.anchored)
+        team = np.flatnonzero(checks_of(TEAM, block, self.stream) & (block.rank > 0) & (block.rank < 3))
+        team = team[:: -(-size // (2 * TEAM_STEPS))]
         return (
-            np.concatenate([np.arange(len(block)), team, anchors]),
+            np.concatenate([every, team, anchors]),
             np.concatenate([block.rater, np.full(len(team), TEAM), np.full(len(anchors), REFERENCES)]),
-            np.concatenate([entry, 2 * TEAM_SHARE * entry[team], anchor_entry]),
+            np.concatenate(
+                [self._entry(0, every), self._entry(TEAM, team), self._entry(REFERENCES, every[: len(anchors)])]
+            ),
         )
 
-    def _is_known(self, subject: int) -> bool:
-        def covers(finding: Finding) -> bool:
-            if finding.kind == "pair_drift":
-                return subject in (finding.rater, finding.partner, TEAM)
-            return subject == subject_of(finding) or (subject == TEAM and finding.kind == "team_drift")
+    def _entry(self, subject: int, checks_into_block: Floats | Ints) -> Floats:
+        seen, anchors_seen = self.memory["seen"]
+        if subject == REFERENCES:
+            share = TEAM_SHARE * (AFTER_A_FALL if self.ledger.open("team_agreement_fall") else 1)
+            return share * onset_prior(anchors_seen + checks_into_block, REFERENCES_HALF_SPENT)
+        # The team takes one step for an item where the raters take two.
+        return (2 * TEAM_SHARE if subject == TEAM else 1) * onset_prior(seen + checks_into_block)
 
-        return any(finding.is_open and covers(finding) for finding in self.ledger.findings)
+    def _review(self, subject: int, now: int, entry: float) -> float:
+        """The log evidence that is still lacking."""
+        self.memory["near_miss"][subject - REFERENCES] = False
+        if any(
+            _covers(finding, subject)
+            for finding in self.ledger.findings
+            if finding.recovered is None or finding.recovered >= now
+        ):
+            return np.inf
+        verdict = review(self.stream, self.watch, Suspicion(subject, now, entry), self.ledger.as_of(now))
+        if isinstance(verdict, tuple):
+            self.ledger.add(*verdict)
+            return np.inf
+        self.memory["near_miss"][subject - REFERENCES] = verdict < NEAR_MISS
+        return verdict
 
     def _watch_for_recovery(self, block: Checks) -> None:
         for index, recovery in list(self.ledger.recoveries.items()):
@@ -99,3 +125,9 @@ class Changes:
             shown = recovery.advance(part[applies])
             if shown is not None:
                 self.ledger.close(finding, int(block.at[own[applies][shown]]))
+
+
+def _covers(finding: Finding, subject: int) -> bool:
+    if finding.kind == "pair_drift":
+        return subject in (finding.rater, finding.partner, TEAM)
+    return subject == subject_of(finding) or (subject == TEAM and finding.kind == "team_drift")

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from monitor.drift.stream import Stream
+from monitor.stats.arrays import changes, order_by
 from monitor.stats.ratings import Floats, Ints, Mask
 
 MAX_PARTNERS = 4  # more add little to a prediction, and this keeps items with hundreds of ratings linear
@@ -42,11 +43,9 @@ class Checks:
 
 def places_in_groups(group: Ints) -> tuple[Ints, Ints]:
     """The order that sorts by group, and in that order each element's place within its group."""
-    order = np.argsort(group, kind="stable")
+    order = order_by(group)
     index = np.arange(len(group))
-    starts = np.ones(len(group), dtype=bool)
-    starts[1:] = np.diff(group[order]) != 0
-    return order, index - np.maximum.accumulate(index * starts)
+    return order, index - np.maximum.accumulate(index * changes(group[order]))
 
 
 def on_items_of(stream: Stream, positions: Ints | slice, end: int) -> Mask:
@@ -78,7 +77,7 @@ def arriving(stream: Stream, start: int, *, numeric: bool) -> Checks:
         beside[back - 1, len(first) : len(first) + len(later)] = earlier
     own = np.concatenate([position[first], position[later], anchored])
     ranks = np.concatenate([rank[first], rank[later], np.zeros_like(anchored)])
-    order = np.argsort(np.maximum(own, beside[0]), kind="stable")
+    order = order_by(np.maximum(own, beside[0]))
     return _checks(stream, own[order], beside.take(order, axis=1), ranks[order], numeric)
 
 

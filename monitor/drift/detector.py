@@ -1,19 +1,22 @@
-"""The detector: a fold over a variable's ratings, block by block, that never looks ahead."""
+"""The detector: a fold over one variable's ratings that never looks ahead. docs/drift.md explains the method."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from monitor.drift.changes import Changes
-from monitor.drift.checks import Checks, arriving
+from monitor.drift.causes import one_for_each_cause
+from monitor.drift.checks import arriving
+from monitor.drift.coverage import Coverage
 from monitor.drift.findings import Finding
+from monitor.drift.fold import Fold
 from monitor.drift.ledger import Ledger
 from monitor.drift.models import is_numeric
+from monitor.drift.repeats import departures
 from monitor.drift.stream import Stream, Watch
-from monitor.drift.target import Target
-
-SMALLEST_BLOCK, LARGEST_BLOCK, BLOCK_GROWTH = 32, 8192, 1 / 20
+from monitor.stats.ratings import Scale
 
 
 @dataclass(frozen=True)
@@ -29,34 +32,59 @@ def detect(stream: Stream, watch: Watch, saved: bytes | None = None) -> Detectio
     `saved` is the checkpoint of an earlier call with the same `watch`, whose ratings up to its position are still the
     first of `stream`. It changes the cost and never the findings.
     """
-    state = dict(np.load(io.BytesIO(saved))) if saved else {}
-    ledger = Ledger.loads(state["ledger"].tobytes().decode()) if state else Ledger()
-    position = int(state.get("position", 0))
-    raters = max(int(stream.rater.max(initial=0)) + 1, int(state.get("raters", 0)))
-    changes, target = Changes(stream, watch, ledger, raters), Target(stream, watch, ledger, raters)
-    memories = {"model": changes.model.memory, "changes": changes.memory, "target": target.memory}
-    for part, memory in memories.items() if state else ():
-        for name, array in memory.items():
-            array[: len(state[f"{part}.{name}"])] = state[f"{part}.{name}"]
+    old = dict(np.load(io.BytesIO(saved))) if saved else {}
+    start = int(old.get("position", 0))
+    raters = max(int(stream.rater.max(initial=0)) + 1, int(old.get("raters", 0)))
+    state: dict[str, Any] = {"position": start, "raters": raters}
+    findings: list[Finding] = []
+    for number, (label, ratings, rules) in enumerate(_scales(stream, watch)):
+        ledger = Ledger.loads(old[str(number)].tobytes().decode()) if old else Ledger()
+        fold = Fold(ratings, rules, ledger, raters)
+        coverage = Coverage(ratings, ledger, raters)
+        memory = {
+            f"{number}.{index}.{name}": (part.memory, name)
+            for index, part in enumerate((*fold.parts, coverage))
+            for name in part.memory
+        }
+        for key, (arrays, name) in memory.items() if old else ():
+            arrays[name][: len(old[key])] = old[key]  # there may be more raters now
 
-    checks = arriving(stream, position, numeric=is_numeric(watch.scale))
-    start = 0
-    while True:
-        size = int(np.clip(changes.memory["seen"][0] * BLOCK_GROWTH, SMALLEST_BLOCK, LARGEST_BLOCK))
-        if start + size > len(checks):
-            break
-        end = int(np.searchsorted(checks.at, checks.at[start + size - 1], side="right"))
-        block: Checks = checks.take(slice(start, end))
-        changes.advance(block, size)
-        changes.settle(block)
-        target.settle(block)
-        start, position = end, int(block.at[-1]) + 1
+        # Blocks depend on who rated what and not on the values, so every label stops at the same position.
+        checks = arriving(ratings, start, numeric=is_numeric(rules.scale))
+        taken = fold.take_blocks(checks)
+        position = int(checks.at[taken - 1]) + 1 if taken else start
+        coverage.advance(start, position, checks.take(slice(taken)))
+        state |= {key: arrays[name].copy() for key, (arrays, name) in memory.items()}
+        state |= {str(number): np.frombuffer(ledger.dumps().encode(), np.uint8), "position": position}
 
-    arrays = {f"{part}.{name}": array for part, memory in memories.items() for name, array in memory.items()}
-    buffer = io.BytesIO()
-    np.savez_compressed(
-        buffer, ledger=np.frombuffer(ledger.dumps().encode(), np.uint8), position=position, raters=raters, **arrays
+        rest = checks.take(slice(taken, None))
+        fold.take_rest(rest)
+        coverage.advance(position, len(stream), rest)
+        findings += [_of_label(finding, label) for finding in ledger.findings + departures(ratings, rules)]
+
+    checkpoint = io.BytesIO()
+    np.savez_compressed(checkpoint, **state)
+    return Detection(one_for_each_cause(findings), checkpoint.getvalue(), state["position"])
+
+
+def _scales(stream: Stream, watch: Watch) -> Iterator[tuple[int | None, Stream, Watch]]:
+    """The variable itself, or each label of a multi-label variable as a variable of its own: absent or present."""
+    scale = watch.scale
+    if scale.level != "multilabel":
+        yield None, stream, watch
+        return
+    rules = replace(
+        watch, scale=Scale("nominal", ("absent", "present")), variables=watch.variables * len(scale.categories)
     )
-    if start < len(checks):
-        changes.advance(checks.take(slice(start, None)), size)
-    return Detection(tuple(sorted(ledger.findings, key=lambda finding: finding.detected)), buffer.getvalue(), position)
+    reference = np.nan_to_num(stream.reference, nan=-1).astype(np.int64)
+    for label in range(len(scale.categories)):
+        present = np.array([*(label in labels for labels in scale.label_sets), np.nan])
+        yield label, replace(stream, value=present[stream.value.astype(np.int64)], reference=present[reference]), rules
+
+
+def _of_label(finding: Finding, label: int | None) -> Finding:
+    if label is None or finding.kind == "unchecked":
+        return finding
+    if finding.kind == "case_mix" and finding.categories == (0,):
+        finding = replace(finding, before=1 - finding.before, after=1 - finding.after)
+    return replace(finding, label=label, categories=(label,))

@@ -3,17 +3,19 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from monitor.drift.checks import places_in_groups
 from monitor.drift.stream import Watch
-from monitor.stats.ratings import Floats, Ints
+from monitor.stats.arrays import distinct
+from monitor.stats.ratings import Floats, Ints, Mask
 
-HALF_SPENT = 2000  # checks after which half of the false-alarm rate is spent
+HALF_SPENT = 3000  # checks after which half of the false-alarm rate is spent
 CEILING = 1e30
 TILTS = np.geomspace(0.01, 6, 20)
 
 
-def onset_prior(checks: Floats | float, half_spent: float = HALF_SPENT) -> Floats:
+def onset_prior(checks: ArrayLike, half_spent: float = HALF_SPENT) -> Floats:
     """The weight of a change that starts after so many checks. The weights of an endless study add up to 1."""
     return half_spent / (np.asarray(checks, dtype=float) + half_spent) ** 2
 
@@ -23,10 +25,11 @@ def enough(watch: Watch) -> float:
     return math.log(watch.variables / watch.false_alarm_rate)
 
 
-def accumulate(totals: Floats, subject: Ints, ratios: Floats, entry: Floats, prior: Floats) -> Floats:
+def accumulate(totals: Floats, subject: Ints, ratios: Floats, check: Ints, entry: Floats, prior: Floats) -> Floats:
     """Advance each subject's Shiryaev-Roberts sums, in place; give the log of their mixture after each step.
 
-    `totals` is (subjects, ways) and `ratios` (steps, ways). `entry` weighs a change that starts at each step.
+    `totals` is (subjects, ways) and `ratios` (checks, ways). Each step has a subject, a check and an `entry`:
+    the prior weight of a change that starts there.
     All subjects take their n-th step together, so the loop is only as long as the busiest subject's share.
     """
     counts = np.bincount(subject)
@@ -39,7 +42,7 @@ def accumulate(totals: Floats, subject: Ints, ratios: Floats, entry: Floats, pri
     layout = np.empty_like(order)
     layout[starts[depth] + seat[subject[order]]] = order
 
-    sums, entries = ratios.take(layout, axis=0), entry[layout, None]
+    sums, entries = ratios.take(check[layout], axis=0), entry[layout, None]
     previous = totals[busiest]
     with np.errstate(over="ignore"):
         for start, width in zip(starts.tolist(), widths.tolist(), strict=True):
@@ -52,7 +55,7 @@ def accumulate(totals: Floats, subject: Ints, ratios: Floats, entry: Floats, pri
     return np.log(np.clip(mixture, 1 / CEILING, CEILING))
 
 
-def contrast(score: Floats, unit: Ints, raised: np.typing.NDArray[np.bool_]) -> float:
+def contrast(score: Floats, unit: Ints, raised: Mask) -> float:
     """Log evidence that the `raised` scores are higher than the rest, with no model of either.
 
     It is the likelihood ratio in the exponential family through the pooled scores of whole units, so a few wild
@@ -60,7 +63,7 @@ def contrast(score: Floats, unit: Ints, raised: np.typing.NDArray[np.bool_]) -> 
     """
     if raised.all() or not raised.any():
         return 0.0
-    groups, group = np.unique(2 * unit + raised, return_inverse=True)
+    groups, group = distinct(2 * unit + raised)
     sums = np.bincount(group, score - score.mean())
     high = groups % 2 == 1
     if sums[high].sum() <= 1e-9:

@@ -16,6 +16,10 @@ class Ledger:
     def open(self, *kinds: Kind) -> list[Finding]:
         return [finding for finding in self.findings if finding.kind in kinds and finding.is_open]
 
+    def as_of(self, now: int) -> list[Finding]:
+        """Without the recoveries that a block has shown further on."""
+        return [replace(each, recovered=None) if (each.recovered or 0) > now else each for each in self.findings]
+
     def add(self, finding: Finding, recovery: Recovery | None = None) -> None:
         if recovery:
             self.recoveries[len(self.findings)] = recovery

@@ -1,7 +1,7 @@
 """The second look. The running sums only raise a suspicion; here it must survive every other explanation.
 
-A review refits the model on the ratings before the likely onset, and then asks in turn: is the change large enough,
-does it show with no model at all, is it for the worse, and could the whole team or one partner account for it?
+Is the change large enough? Does it show with no model at all, and beyond one cluster? Could the whole team, or one
+partner, account for it? Is it for the worse?
 """
 
 import math
@@ -10,26 +10,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from monitor.drift.checks import Checks, in_hindsight, on_items_of, places_in_groups
 from monitor.drift.evidence import contrast, enough
 from monitor.drift.findings import Finding, Kind, Way
-from monitor.drift.models import Model, is_numeric, new_model
+from monitor.drift.onset import Change, likeliest_change
+from monitor.drift.sample import sample
 from monitor.drift.stream import Stream, Watch
+from monitor.drift.subjects import REFERENCES, TEAM
 from monitor.drift.symptoms import Recovery, given_wrongly, spelled_out, symptom
-from monitor.stats.ratings import Floats, Ints, Mask
+from monitor.stats.ratings import Floats
 
-TEAM, REFERENCES = -1, -2  # subjects besides raters: the team against itself, and against the references
+# All in natural log units of evidence. The allowances are set by simulation; benchmarks/drift.py checks them.
+OVERSHOOT = 1.4  # Ville's bound is loose: sums cross the bar in jumps, and must pass the other tests as well
+MODEL_FREE_ALLOWANCE = 4.5
+BEYOND_ONE_UNIT = 5.0
+AGAINST_TEAM = 4.8
+CLEAR_FALL = 11.0  # evidence of a team-wide fall, past which a rater must stand out from the team that much more
+AGAINST_PARTNER = 3.5
+WITHOUT_ANY_ONE_RATER = 3.5
+AGAINST_NOISE = 3.0
+HOPELESS = 5.0  # what is said to be lacking where there is nothing to measure
 
-MIN_BASELINE = 15  # own checks before an onset
-OWN_SAMPLE, TEAM_SAMPLE = 800, 1600  # the latest ratings reviewed; half as many again are drawn from before them
-SAME_ITEM = {TEAM: 1.0, REFERENCES: 0.4}  # correlation assumed between the checks of one item
-
-# Log evidence.
-MODEL_MARGIN = 0.0
-MODEL_FREE_ALLOWANCE = 3.0
-AGAINST_TEAM = 4.5
-AGAINST_PARTNER = 3.0
-WITHOUT_ANY_ONE_RATER = 4.0
+Verdict = tuple[Finding, Recovery] | float  # a finding and the watch for its end, or else the evidence still lacking
 
 
 @dataclass(frozen=True)
@@ -39,236 +40,140 @@ class Suspicion:
     entry: float  # prior weight of an onset at any one of the subject's checks
 
 
-@dataclass(frozen=True)
-class Change:
-    """The likeliest change of a subject. Arrays have an element for each check under review."""
-
-    checks: Checks
-    mine: Mask
-    since: Mask
-    score: Floats  # log likelihood ratio of the likeliest way to drift
-    unit: Ints
-    way: Way
-    onset: int
-    evidence: float
+def review(stream: Stream, watch: Watch, suspicion: Suspicion, known: Sequence[Finding]) -> Verdict:
+    checks = sample(stream, watch, suspicion.subject, suspicion.now + 1, known)
+    change = likeliest_change(stream, watch, suspicion.subject, checks)
+    return HOPELESS if change is None else _Review(stream, watch, suspicion, change).verdict()
 
 
-def review(
-    stream: Stream, watch: Watch, suspicion: Suspicion, known: Sequence[Finding]
-) -> tuple[Finding, Recovery] | float:
-    """A finding and the watch for its end, or else the log evidence that is still lacking."""
-    checks = _gather(stream, watch, suspicion, known)
-    change = _likeliest_change(stream, watch, suspicion, checks)
-    if change is None:
-        return 2.0
-    mine, since = change.mine, change.since
-    bar = enough(watch) - math.log(suspicion.entry)
-    unit_size = mine.sum() / len(np.unique(change.unit[mine]))
-    loss = np.abs(checks.value - checks.against) if watch.scale.level != "nominal" else checks.value != checks.against
-    lacking = max(
-        bar + MODEL_MARGIN - change.evidence,
-        bar - MODEL_FREE_ALLOWANCE - math.log(unit_size) - contrast(change.score[mine], change.unit[mine], since[mine]),
-    )
-    if lacking > 0:
-        return lacking
-    if loss[mine & since].mean() <= loss[mine & ~since].mean():
-        return 2.0  # a newcomer who falls into line has changed, but not drifted
-    if suspicion.subject < 0:
-        return _team_verdict(stream, watch, suspicion, change, loss.astype(float))
-    return _rater_verdict(watch, suspicion, change)
+class _Review:
+    def __init__(self, stream: Stream, watch: Watch, suspicion: Suspicion, change: Change) -> None:
+        self.stream, self.watch, self.suspicion, self.change = stream, watch, suspicion, change
+        self.bar = enough(watch) - math.log(suspicion.entry)
+        self.before, self.after = change.mine & ~change.since, change.mine & change.since
+        gap = np.abs(change.checks.value - change.checks.against)
+        self.loss: Floats = (
+            np.sign(gap) if watch.scale.level == "nominal" else np.minimum(gap, np.quantile(gap, 0.98) or np.inf)
+        )
 
-
-def checks_of(subject: int, checks: Checks, stream: Stream) -> Mask:
-    if subject == TEAM:
-        return ~checks.anchored & ~stream.calibration[checks.own]
-    own: Mask = checks.anchored if subject == REFERENCES else checks.rater == subject
-    return own
-
-
-def _gather(stream: Stream, watch: Watch, suspicion: Suspicion, known: Sequence[Finding]) -> Checks:
-    """A bounded sample of the subject's checks and the team's, without the work of raters known to have drifted."""
-    end, subject = suspicion.now + 1, suspicion.subject
-    rater, item = stream.rater[:end], stream.item[:end]
-    anchored, first = ~np.isnan(stream.reference[:end]), ~stream.repeat[:end]
-    usable, start = np.ones(end, dtype=bool), 0
-    for moment, whose in watch.resets:
-        if moment <= stream.moment[suspicion.now] and whose in (None, subject):
-            start = max(start, int(np.searchsorted(stream.moment, moment)))
-    for finding in known:
-        if finding.kind in ("rater_drift", "pair_drift"):
-            span = slice(finding.onset, finding.recovered)
-            if finding.is_open and finding.rater is not None and _is_mainstay(stream, finding.rater, subject, end):
-                start = max(start, finding.detected)  # nobody else to compare with: take them as they are now
-            else:
-                usable[span] &= rater[span] != finding.rater
-        elif finding.recovered is not None and subject == subject_of(finding):
-            usable[finding.onset : finding.recovered] = False
-    checked = usable & (anchored | (first & (np.bincount(item, usable & first)[item] > 1)))
-    checked[:start] = False
-
-    own = checked & (rater == subject if subject >= 0 else anchored if subject == REFERENCES else ~anchored)
-    wanted = np.zeros(end, dtype=bool)
-    wanted[_sample(own, OWN_SAMPLE if subject >= 0 else TEAM_SAMPLE)] = True
-    wanted[_sample(checked, TEAM_SAMPLE)] = True
-    return in_hindsight(stream, usable, np.flatnonzero(wanted), numeric=is_numeric(watch.scale))
-
-
-def subject_of(finding: Finding) -> int | None:
-    """Whose running sums raised a finding, if any did."""
-    if finding.kind in ("rater_drift", "pair_drift") and finding.way != Way("noisier") or finding.kind == "rater_drift":
-        return finding.rater
-    if finding.kind in ("team_drift", "team_agreement_fall", "pair_drift") and finding.yardstick != "earlier":
-        return REFERENCES if finding.yardstick == "reference" else TEAM
-    return None
-
-
-def _is_mainstay(stream: Stream, rater: int, subject: int, end: int) -> bool:
-    """Whether nearly all of the subject's recent checks would be lost without this rater."""
-    item, who = stream.item[:end], stream.rater[:end]
-    if subject < 0:
-        return False
-    count = np.bincount(item, ~stream.repeat[:end])
-    recent = np.flatnonzero((who == subject) & (count[item] > 1))[-200:]
-    lost = on_items_of(stream, np.flatnonzero(who == rater), end)[recent] & (count[item[recent]] == 2)
-    return bool(len(recent)) and (lost & np.isnan(stream.reference[recent])).mean() > 0.9
-
-
-def _sample(chosen: Mask, latest: int) -> Ints:
-    position = np.flatnonzero(chosen)
-    earlier = position[:-latest]
-    if len(earlier) > latest // 2:
-        # Evenly spread, but off any fixed stride, which could meet the same rater every time.
-        spread = (np.arange(latest // 2) * (1 + 5**0.5) / 2) % 1
-        earlier = earlier[(spread * len(earlier)).astype(np.int64)]
-    return np.concatenate([earlier, position[-latest:]])
-
-
-def _likeliest_change(stream: Stream, watch: Watch, suspicion: Suspicion, checks: Checks) -> Change | None:
-    mine = checks_of(suspicion.subject, checks, stream)
-    index = np.flatnonzero(mine)
-    if len(index) <= MIN_BASELINE + 1:
-        return None
-    # A calibration item rated again in a later round is a new observation.
-    order, place = places_in_groups(stream.item[checks.own] * (checks.rater.max() + 1) + checks.rater)
-    sitting = np.empty_like(place)
-    sitting[order] = place
-    weight = np.ones(len(index))
-    if suspicion.subject < 0:
-        occasion = (stream.item[checks.own] * (sitting.max() + 1) + sitting)[index]
-        _, group, count = np.unique(occasion, return_inverse=True, return_counts=True)
-        weight = 1 / (1 + SAME_ITEM[suspicion.subject] * (count[group] - 1))
-
-    start = max(MIN_BASELINE, len(index) // 2)
-    for _ in range(2):
-        model = _fitted(watch, checks, int(index[start]))
-        ratios = model.ratios(checks)
-        gains = np.log(ratios[index]) * weight[:, None]
-        tails = np.cumsum(gains[::-1], axis=0)[::-1][MIN_BASELINE:] + np.log(model.prior)
-        best_start, best_way = np.unravel_index(tails.argmax(), tails.shape)
-        start = MIN_BASELINE + int(best_start)
-    support = np.cumsum(np.exp(tails - tails.max()).sum(axis=1) * weight[MIN_BASELINE:])
-    return Change(
-        checks=checks,
-        mine=mine,
-        since=np.arange(len(checks)) >= index[start],
-        score=np.log(ratios[:, best_way]),
-        unit=checks.unit * (sitting.max() + 1) + sitting,
-        way=model.ways[best_way],
-        onset=int(checks.own[index[MIN_BASELINE + np.searchsorted(support, support[-1] / 2)]]),
-        evidence=float(tails.max() + np.log(support[-1])),
-    )
-
-
-def _fitted(watch: Watch, checks: Checks, count: int) -> Model:
-    """A model of the first `count` checks. Two passes over halves let partners share the blame for a habit."""
-    model = new_model(watch.scale, int(max(checks.rater.max(), checks.partners.max())) + 1)
-    for part in (slice(0, count // 2), slice(count // 2, count)):
-        model.learn(checks.take(part))
-    return model
-
-
-def _rater_verdict(watch: Watch, suspicion: Suspicion, change: Change) -> tuple[Finding, Recovery] | float:
-    checks, rater = change.checks, suspicion.subject
-    mine, theirs = change.mine & change.since, ~change.mine & change.since
-
-    # If the items changed, other raters show the same symptom. Those on other items are the cleaner witnesses.
-    apart = theirs & ~checks.involve(rater)
-    compared = mine | (apart if apart.sum() >= mine.sum() / 2 else theirs)
-    if compared.sum() > mine.sum():
-        lacking = AGAINST_TEAM - contrast(change.score[compared], change.unit[compared], mine[compared])
+    def verdict(self) -> Verdict:
+        change, subject = self.change, self.suspicion.subject
+        score, unit = change.score[change.mine], change.unit[change.mine]
+        unit_size = len(unit) / np.count_nonzero(np.bincount(unit)) if self.stream.cluster is not None else 1
+        largest = np.bincount(change.unit[self.after], change.score[self.after]).max() if subject >= 0 else 0
+        lacking = max(
+            self.bar - OVERSHOOT * (subject >= 0) - change.evidence,
+            self.bar - MODEL_FREE_ALLOWANCE - math.log(unit_size) - contrast(score, unit, change.since[change.mine]),
+            BEYOND_ONE_UNIT - (change.evidence * change.unevenness - float(largest)),
+        )
         if lacking > 0:
             return lacking
+        return self._of_team() if subject < 0 else self._of_rater(subject)
 
-    # If a partner moved, the symptom shows in all who meet that partner, and never without them.
-    beside = checks.partners[:, mine]
-    blame = np.bincount(beside[beside >= 0], np.broadcast_to(change.score[mine], beside.shape)[beside >= 0], 1)
-    for partner in np.argsort(-blame, kind="stable")[:2].tolist():
-        if blame[partner] <= 0:
-            break
-        met = (checks.partners == partner).any(axis=0)
-        if (mine & ~met).sum() + (theirs & met).sum() < 0.05 * mine.sum():
-            return _finding("pair_drift", watch, suspicion, change, rater, partner)
-        lacking = AGAINST_PARTNER - (change.score[mine & ~met].sum() - change.score[theirs & met].sum())
-        if lacking > 0:
-            return min(float(lacking), 2.0)
-    return _finding("rater_drift", watch, suspicion, change, rater)
+    def _of_rater(self, rater: int) -> Verdict:
+        change, checks, mine = self.change, self.change.checks, self.after
+        # If the items changed, others show the same symptom. Those on other items are the cleaner witnesses.
+        involved = checks.involve(rater)
+        apart = ~involved & (checks.at >= np.quantile(checks.at[mine], 0.03))
+        theirs = apart | (~change.mine & np.isin(change.item, change.item[mine]))
+        compared = mine | (apart if apart.sum() >= mine.sum() / 2 else theirs)
+        if theirs.any():
+            needed = min(self.bar, AGAINST_TEAM + float(np.logaddexp(0, self._fall_anywhere() - CLEAR_FALL)))
+            lacking = (
+                needed - contrast(change.score[compared], change.item[compared], mine[compared]) / change.unevenness
+            )
+            if lacking > 0:
+                return lacking
 
+        # If a partner moved, the symptom shows in all who meet that partner, and never without them.
+        beside = checks.partners[:, mine]
+        blame = np.bincount(beside[beside >= 0], np.broadcast_to(change.score[mine], beside.shape)[beside >= 0], 1)
+        for partner in np.argsort(-blame, kind="stable")[:2].tolist():
+            if blame[partner] <= 0:
+                break
+            met = (checks.partners == partner).any(axis=0)
+            if self._is_closed_pair(rater, partner):
+                return self._finding("pair_drift", rater, partner)
+            lacking = AGAINST_PARTNER - (change.score[mine & ~met].sum() - change.score[theirs & met].sum())
+            if lacking > 0:
+                return min(float(lacking), 2.0)
+        return self._finding("rater_drift", rater)
 
-def _team_verdict(
-    stream: Stream, watch: Watch, suspicion: Suspicion, change: Change, loss: Floats
-) -> tuple[Finding, Recovery] | float:
-    checks, mine = change.checks, change.mine
-    recent = checks.take(mine & change.since)
-    raters = np.unique(np.concatenate([recent.rater, recent.partners[recent.partners >= 0]]))
-    if len(raters) < 2:
-        return 4.0
+    def _is_closed_pair(self, rater: int, partner: int) -> bool:
+        """Whether the two have met next to nobody else, and no reference, throughout the review."""
+        checks = self.change.checks
+        lately = checks.at >= checks.at[self.change.mine][-4 * self.after.sum() - 100 :].min()
+        either = lately & (checks.involve(rater) | checks.involve(partner))
+        alone = checks.involve(rater) & checks.involve(partner) & ((checks.partners >= 0).sum(axis=0) == 1)
+        return bool(alone[either].mean() > 0.97)
 
-    # One rater's drift must not pass for the team's. A master who is in every pair cannot be left out.
-    master = None
-    for rater in np.argsort(-np.bincount(recent.rater, change.score[mine & change.since]))[:3].tolist():
-        rest = mine & (checks.rater != rater) & (checks.partners[0] != rater)
-        if suspicion.subject == TEAM and (rest & change.since).sum() < 0.05 * len(recent):
-            master = rater
-            continue
-        lacking = WITHOUT_ANY_ONE_RATER - contrast(change.score[rest], change.unit[rest], change.since[rest])
-        if lacking > 0:
-            return lacking
+    def _fall_anywhere(self) -> float:
+        """The evidence that disagreement rose across the whole team, at whatever point fits best."""
+        order = np.argsort(self.change.checks.at, kind="stable")
+        loss, later = self.loss[order], np.arange(len(order), 0, -1)
+        rise = np.cumsum((loss - loss.mean())[::-1])[::-1] / np.sqrt((later + 10) * (len(loss) - later + 10))
+        return contrast(loss, self.change.unit[order], np.arange(len(loss)) >= rise.argmax())
 
-    if suspicion.subject == REFERENCES:
-        same_items = stream.repeat[recent.own].mean() > 0.5
-        moved = change.way.manner != "noisier" or same_items
-        return _finding("team_drift" if moved else "team_agreement_fall", watch, suspicion, change)
-    lacking = WITHOUT_ANY_ONE_RATER - contrast(loss[mine], change.unit[mine], change.since[mine])
-    if lacking > 0:
-        return lacking
-    change = replace(change, way=Way("noisier"))
-    if len(raters) == 2:
-        return _finding("pair_drift", watch, suspicion, change, int(raters[0]), int(raters[1]))
-    return _finding("team_agreement_fall", watch, suspicion, change, None, master)
+    def _of_team(self) -> Verdict:
+        change, checks, subject = self.change, self.change.checks, self.suspicion.subject
+        recent = checks.take(self.after)
+        raters = np.union1d(recent.rater, recent.partners[recent.partners >= 0]).tolist()
+        if len(raters) < 2:
+            return HOPELESS
 
+        # One rater's drift must not pass for the team's. A master who is in every pair cannot be left out.
+        master = None
+        for rater in np.argsort(-np.bincount(recent.rater, change.score[self.after]), kind="stable")[:3].tolist():
+            rest = change.mine & (checks.rater != rater) & (checks.partners[0] != rater)
+            if subject == TEAM and (rest & change.since).sum() < 0.05 * len(recent):
+                master = rater
+            elif (found := contrast(change.score[rest], change.unit[rest], change.since[rest])) < WITHOUT_ANY_ONE_RATER:
+                return WITHOUT_ANY_ONE_RATER - found
 
-def _finding(
-    kind: Kind, watch: Watch, suspicion: Suspicion, change: Change, rater: int | None = None, partner: int | None = None
-) -> tuple[Finding, Recovery] | float:
-    checks = change.checks
-    recent = checks.take(change.mine & change.since)
-    way = spelled_out(change.way, recent, watch.scale)
-    part, applies = symptom(way, checks.value, checks.against, watch.scale)
-    before, after = change.mine & applies & ~change.since, change.mine & applies & change.since
-    if not before.any() or not after.any():
-        return 2.0
-    finding = Finding(
-        kind,
-        rater,
-        change.onset,
-        suspicion.now,
-        partner,
-        categories=given_wrongly(way, recent, watch.scale),
-        evidence=change.evidence + math.log(suspicion.entry),
-        way=way,
-        yardstick="reference" if recent.anchored.all() else "raters",
-        before=float(part[before].mean()),
-        after=float(part[after].mean()),
-        ratings=int(after.sum()),
-    )
-    return finding, Recovery.of(finding.before, part[after], change.unit[after])
+        if subject == REFERENCES:
+            # Harder items also part from their references, but in every direction, and never the same items again.
+            if change.evidence - change.noise_evidence >= AGAINST_NOISE or self.stream.repeat[recent.own].mean() > 0.5:
+                return self._finding("team_drift")
+            if not checks.anchored[change.since].all():
+                return 2.0  # the raters' agreement with each other will tell of that
+        found = contrast(self.loss[change.mine], change.unit[change.mine], change.since[change.mine])
+        if found < WITHOUT_ANY_ONE_RATER:
+            return WITHOUT_ANY_ONE_RATER - found
+        self.change = replace(change, way=Way("noisier"))
+        if len(raters) == 2 and subject == TEAM:
+            return self._finding("pair_drift", *raters)
+        return self._finding("team_agreement_fall", None, master)
+
+    def _finding(self, kind: Kind, rater: int | None = None, partner: int | None = None) -> Verdict:
+        change, checks, scale = self.change, self.change.checks, self.watch.scale
+        value, against = checks.value[self.after], checks.against[self.after]
+        way = spelled_out(change.way, value, against, scale)
+        part, applies = symptom(way, checks.value, checks.against, scale)
+        before, after = part[self.before & applies], part[self.after & applies]
+        if not len(before) or not len(after) or not self._is_for_the_worse(way, before, after):
+            return 2.0
+        finding = Finding(
+            kind,
+            rater,
+            change.onset,
+            self.suspicion.now,
+            partner,
+            categories=given_wrongly(way, value, against, scale),
+            evidence=change.evidence + math.log(self.suspicion.entry),
+            way=way,
+            yardstick="reference" if checks.anchored[self.after].all() else "raters",
+            before=float(before.mean()),
+            after=float(after.mean()),
+            ratings=len(after),
+        )
+        return finding, Recovery.of(finding.before, after, change.unit[self.after & applies])
+
+    def _is_for_the_worse(self, way: Way, before: Floats, after: Floats) -> bool:
+        """A newcomer who falls into line with the team has changed, but not drifted."""
+        if way.manner in ("noisier", "defaults", "confuses"):
+            earlier, later = self.loss[self.before], self.loss[self.after]
+            no_better = later.mean() >= earlier.mean() - earlier.std() / math.sqrt(len(later))
+            return bool(no_better and after.mean() > before.mean())
+        sign = 1 if way.manner in ("higher", "extreme") else -1
+        beyond, shift = sign * after.mean(), sign * (after.mean() - before.mean())
+        return bool(shift > 0 and beyond > max(shift / 4, 2.5 * after.std() / math.sqrt(len(after))))

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from monitor.drift.categorical import MAX_CLASSES
-from monitor.drift.checks import Checks
 from monitor.drift.findings import Way
 from monitor.drift.models import is_numeric
 from monitor.stats.ratings import Floats, Ints, Mask, Scale
 
 RECOVERY_EVIDENCE = 6.0
-LIKELY_SHARE_OF_SHIFT = 0.75  # a shift is measured just when it looks its worst
+LIKELY_SHARE_OF_SHIFT = 0.55  # a shift is measured just when it looks its worst
 
 
 def symptom(way: Way, value: Floats, against: Floats, scale: Scale) -> tuple[Floats, Mask]:
@@ -30,33 +29,30 @@ def symptom(way: Way, value: Floats, against: Floats, scale: Scale) -> tuple[Flo
             return np.abs(gap) if is_numeric(scale) else (gap != 0).astype(float), everywhere
 
 
-def spelled_out(way: Way, since: Checks, scale: Scale) -> Way:
+def spelled_out(way: Way, value: Floats, against: Floats, scale: Scale) -> Way:
     """A model's way to drift in the scale's own terms: with its centre, and its categories unfolded."""
     if way.manner in ("central", "extreme"):
-        middle = float(np.mean(since.against)) if is_numeric(scale) else (len(scale.categories) - 1) / 2
-        return replace(way, centre=middle)
+        return replace(way, centre=float(np.median(against)) if is_numeric(scale) else (len(scale.categories) - 1) / 2)
     if way.target is None or len(scale.categories) <= MAX_CLASSES:
         return way
-    fits = (since.value % MAX_CLASSES == way.target) & (since.value != since.against)
+    fits = (value % MAX_CLASSES == way.target) & (value != against)
     if way.source is not None:
-        fits &= since.against % MAX_CLASSES == way.source
+        fits &= against % MAX_CLASSES == way.source
     if not fits.any():
         return Way("noisier")
-    target = _commonest(since.value[fits])
-    source = None if way.source is None else _commonest(since.against[fits & (since.value == target)])
-    return Way(way.manner, source, target)
+    target = _commonest(value[fits])
+    return Way(way.manner, None if way.source is None else _commonest(against[fits & (value == target)]), target)
 
 
-def given_wrongly(way: Way, since: Checks, scale: Scale) -> tuple[int, ...]:
+def given_wrongly(way: Way, value: Floats, against: Floats, scale: Scale) -> tuple[int, ...]:
     """The categories in which the drift lands, likeliest to be wrong first."""
     if way.target is not None:
         return (way.target,)
     if scale.is_measurement or way.manner == "noisier":
         return ()
-    part, _ = symptom(way, since.value, since.against, scale)
-    wrong = part > 0 if way.manner in ("higher", "extreme") else part < 0
-    given = since.value.astype(np.int64)
-    share = np.bincount(given, wrong) / (np.bincount(given) + 1)
+    part, _ = symptom(way, value, against, scale)
+    given = value.astype(np.int64)
+    share = np.bincount(given, part > 0 if way.manner in ("higher", "extreme") else part < 0) / (np.bincount(given) + 1)
     return tuple(int(category) for category in np.argsort(-share, kind="stable") if share[category] > share.max() / 3)
 
 

@@ -11,6 +11,7 @@ from monitor.drift.evidence import enough
 from monitor.drift.findings import Finding
 from monitor.drift.ledger import Ledger
 from monitor.drift.stream import Stream, Watch
+from monitor.stats.arrays import order_by
 from monitor.stats.ratings import Floats, Ints
 
 MEMORY = 2000  # checks of a subject; older ones fade, so that a late fall or a recovery can show
@@ -29,17 +30,26 @@ class Target:
 
     def settle(self, block: Checks) -> None:
         now = int(block.at[-1])
-        drifting = [finding.rater for finding in self.ledger.open("rater_drift")]
+        tallies = self.memory["tallies"]
+        named = self.ledger.open("rater_drift", "below_target")
+        if any(finding.kind == "rater_drift" and finding.detected >= block.at[0] for finding in named):
+            tallies[:] = 0  # the drift is in everyone's tallies
         counted = ~block.anchored & ~self.stream.calibration[block.own]
-        if drifting:
-            counted &= ~np.isin(block.rater, drifting) & ~np.isin(block.partners[0], drifting)
         if not counted.any():
             return
         block = block if counted.all() else block.take(counted)
         distance, chance = self._distances(block.value, block.others[0])
-        self._tally(np.zeros(len(block), dtype=np.int64), block, distance, chance)
-        self._tally(block.rater + 1, block, distance, chance)
-        self._judge(now)
+
+        # A rater who has been named counts against nobody else.
+        is_sound = np.ones(len(tallies), dtype=bool)
+        is_sound[[finding.rater for finding in named if finding.rater is not None]] = False
+        own = np.flatnonzero(is_sound[block.partners[0]])
+        team = own[is_sound[block.rater[own]]]
+        both = np.concatenate([team, own])
+        if len(both):
+            row = np.concatenate([np.zeros_like(team), block.rater[own] + 1])
+            self._tally(row, block.unit[both], block.own[both], distance[both], chance[both])
+            self._judge(now)
 
     def restart(self, rater: int | None) -> None:
         self.memory["tallies"][slice(None) if rater is None else rater + 1] = 0
@@ -68,11 +78,11 @@ class Target:
             distance, to_strangers = (value != other).astype(float), 1 - share
         return distance, to_strangers[cell].sum(axis=0) - to_strangers @ share
 
-    def _tally(self, row: Ints, block: Checks, distance: Floats, chance: Floats) -> None:
+    def _tally(self, row: Ints, unit: Ints, position: Ints, distance: Floats, chance: Floats) -> None:
         """Add a block. Variance is that of whole units, of which the last may go on in the next block."""
         tallies = self.memory["tallies"]
-        order = np.argsort(row * (block.unit.max() + 1) + block.unit, kind="stable")
-        row, unit = row[order], block.unit[order]
+        order = order_by(row * (unit.max() + 1) + unit)
+        row, unit = row[order], unit[order]
         starts = np.flatnonzero((np.diff(row, prepend=-1) != 0) | (np.diff(unit, prepend=-1) != 0))
         excess = np.add.reduceat((distance - (1 - self.watch.target) * chance)[order], starts)
         size, whose, unit = np.diff(starts, append=len(row)), row[starts], unit[starts]
@@ -82,7 +92,7 @@ class Target:
 
         count = np.bincount(row, minlength=len(tallies))
         fresh = (tallies[row, SEEN] == 0) & (np.diff(row, prepend=-1) != 0)
-        tallies[row[fresh], FIRST] = block.own[order][fresh]
+        tallies[row[fresh], FIRST] = position[order[fresh]]
         fading = np.exp(-count / MEMORY)[:, None]
         tallies[:, [COUNT, DISTANCE, CHANCE, UNITS]] *= fading
         tallies[:, [SQUARES, CROSS, SIZES]] *= fading**2
@@ -118,7 +128,7 @@ class Target:
             if rater in known:
                 if alpha[index] - width[index] / 2 > target:
                     self.ledger.close(known[rater], now)
-            elif not self._is_explained(rater, float(alpha[index] + width[index])):
+            elif tallies[rows[index], SEEN] and not self._is_explained(rater):
                 self.ledger.add(
                     Finding(
                         "below_target",
@@ -131,11 +141,14 @@ class Target:
                         ratings=int(tally[SEEN, index]),
                     )
                 )
-                tallies[rows[index]] *= rater is None  # a rater's recovery is judged on new ratings alone
+                if rater is not None:
+                    tallies[:] = 0  # judge the others without this rater, and a recovery on new ratings
+                    return
 
-    def _is_explained(self, rater: int | None, upper: float) -> bool:
-        named = self.ledger.open("rater_drift", "pair_drift")
-        return any(rater is None or rater in (finding.rater, finding.partner) for finding in named)
+    def _is_explained(self, rater: int | None) -> bool:
+        if any(rater in (None, finding.rater, finding.partner) for finding in self.ledger.open("pair_drift")):
+            return True
+        return any(rater == finding.rater for finding in self.ledger.open("rater_drift"))
 
 
 def _ratio_distance(first: Floats, second: Floats) -> Floats:
