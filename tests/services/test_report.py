@@ -48,7 +48,7 @@ def drifted(study):
 def test_the_report_has_the_figures_the_drift_and_what_was_done(drifted):
     document = written(drifted)
     text, variable = words(document), status(drifted)["variables"][0]
-    assert variable["sentence"] in text
+    assert variable["sentence"].lower() in text.lower()
     assert all(name in text for name in NAMES.values())
     assert "<script>" not in document
     assert not re.search(r'(src|href)="(?!data:)', document)

@@ -38,7 +38,7 @@ def _design(sections: Sequence[Section]) -> str:
     if not rated:
         return "No items were rated outside calibration rounds and training."
     return (
-        f"{counted(raters, 'rater')} rated {counted(rated, 'item')} on {counted(len(sections), 'variable')}; "
+        f"In all, {counted(raters, 'rater')} rated {counted(rated, 'item')} on {counted(len(sections), 'variable')}; "
         f"{counted(shared, 'item')} ({shared / rated:.0%}) had two or more raters."
     )
 
@@ -58,7 +58,8 @@ def _rules(sections: Sequence[Section], sets: Sequence[SetHistory]) -> Iterator[
 
 def _results(sections: Sequence[Section]) -> Iterator[str]:
     for each in (each for each in sections if each.summary["shared_items"]):
-        yield f"{each.summary['name']} ({each.summary['level']}): {each.summary['sentence']}"
+        name, level, sentence = (each.summary[key] for key in ("name", "level", "sentence"))
+        yield f"For {name} ({level}), {sentence[:1].lower()}{sentence[1:]}"
 
 
 def _drift(settings: Settings, alerts: Sequence[Alert]) -> str:

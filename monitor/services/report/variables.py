@@ -10,7 +10,7 @@ from monitor.readers.coding import natural_order
 from monitor.services.fold import window_plan
 from monitor.services.insight.axis import Span
 from monitor.services.insight.comparison import Comparison, Confusion, with_others, within_team
-from monitor.services.insight.measures import Estimate, Measure, family_of, suitable_measures
+from monitor.services.insight.measures import Estimate, Measure, headline_family, suitable_measures
 from monitor.services.insight.trends import MOST_POINTS, Line, Trend, computed_line
 from monitor.services.report.by_group import Grouping, by_group
 from monitor.services.studies import Settings
@@ -37,7 +37,7 @@ def section(
     timeline: Timeline, settings: Settings, span: Span, groupings: Mapping[str, tuple[list[str], Ints]]
 ) -> Section:
     ledger, summary = timeline.ledger, describe_variable(timeline)
-    family = family_of(summary["headline"]["statistic"])
+    family = headline_family(summary["headline"]["statistic"])
     measure = min(suitable_measures(timeline), key=lambda each: each.key != family)
     moment, plan = timeline.moment[timeline.production], window_plan(timeline, settings)
     ratings = timeline.ratings(timeline.production)
