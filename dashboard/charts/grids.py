@@ -72,16 +72,16 @@ def pairs_chart(
         ],
     }
     thin = {"test": f"datum.items < {THIN} || datum.text == '–'", "value": UNSURE}
-    colour = agreement_colours(measure.label, target, cells["tone"].quantile(0.05)) | {
+    colour = agreement_colours(measure.label, target, cells["tone"]) | {
         "field": "tone",
         "condition": thin,
     }
     boxes = layer(cells, {"type": "rect", "cornerRadius": 3, "cursor": "pointer"}, color=colour, **shared)
     figure = {"type": "text", "color": INK, "fontSize": 14 if len(raters) <= 12 else 11, "cursor": "pointer"}
     picked = alt.selection_point(PICKED, fields=["rater", "partner"])
-    figures = layer(cells, figure, text={"field": "text"}, **shared)
+    texts = layer(cells, figure, text={"field": "text"}, **shared)
     height = max(min(52 * len(raters), 420), 26 * len(raters)) + 110
-    return alt.LayerChart(layer=[boxes.add_params(picked), figures], height=height)
+    return alt.LayerChart(layer=[boxes.add_params(picked), texts], height=height)
 
 
 def _side(field: str, names: Sequence[str], title: str | None, *, top: bool = False) -> dict[str, Any]:

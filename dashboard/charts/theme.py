@@ -5,6 +5,8 @@ Axes and legends take their colour from the page, so a chart need not know which
 
 from typing import Any
 
+import pandas as pd
+
 BLUE = "#2f7fc1"  # the figure that a chart is about; good
 ORANGE = "#d9661f"  # alerts; below target
 GREEN = "#12996f"  # events; recovery
@@ -20,10 +22,10 @@ UNSURE = "#c9ced5"
 FEW_TO_MANY = ("#eef4fa", "#6aaee0")
 
 
-def agreement_colours(title: str, target: float | None, lowest: float) -> dict[str, Any]:
+def agreement_colours(title: str, target: float | None, values: "pd.Series[float]") -> dict[str, Any]:
     """The colour channel of a `value`: orange below the target, pale at it, blue above. A percentage has no target."""
     middle = target or 0.75
-    poor = min(middle - 0.25, lowest)
+    poor = min(middle - 0.25, float(values.quantile(0.05)))
     scale = {"domain": [poor, middle, 1], "range": list(POOR_TO_GOOD), "clamp": True, "interpolate": "rgb"}
     steps = [poor, (poor + middle) / 2, middle, (middle + 1) / 2, 1]
     legend = {"type": "symbol", "symbolType": "square", "symbolSize": 200, "symbolOpacity": 1, "values": steps}

@@ -56,7 +56,7 @@ def strips_chart(trend: Trend) -> alt.LayerChart:
     cells = pd.concat(part.assign(start=part["x"].shift().fillna(part["from"])) for part in parts)
     axis = {"title": None, "minExtent": GUTTER, "labelLimit": 160, "ticks": False, "domain": False}
     scale = {"domain": [line.name for line in trend.lines], "paddingInner": 0.18}
-    colour = agreement_colours(trend.measure.label, trend.target, cells["value"].quantile(0.05))
+    colour = agreement_colours(trend.measure.label, trend.target, cells["value"])
     strips = layer(
         cells.dropna(subset="value"),
         {"type": "rect", "xOffset": -0.5},  # no seams

@@ -58,7 +58,7 @@ def _action(study: Study, alert: Alert, state: State) -> None:
         if state == "snoozed":
             today = now().date()
             date = st.date_input("Until", today + timedelta(days=7), today + timedelta(days=1), format="YYYY-MM-DD")
-            until = date and datetime.combine(date, time(), UTC)
+            until = datetime.combine(date, time(), UTC) if date else None
         note = st.text_area("Note", placeholder="What was done, or why", max_chars=LONGEST_NOTE, key=f"note_{state}")
         if st.form_submit_button(f"Mark as {state}", type="primary"):
             act(lambda: set_state(study, alert.id, state, note, until), f"The alert is {state}.")

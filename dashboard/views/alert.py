@@ -5,6 +5,7 @@ import streamlit as st
 
 from monitor.services.access import Role, Study
 from monitor.services.alerts import Alert, alert_history, get_alert
+from monitor.services.insight.axis import findings_by_variable
 from monitor.services.insight.effects import events_since
 from monitor.services.insight.measures import measures, rated_variables
 from monitor.services.recodes import calls_for_recodes, recode_list, recode_progress
@@ -46,13 +47,13 @@ def show(study: Study) -> None:
 
 def _evidence(study: Study, alert: Alert) -> None:
     rated = rated_variables(study)
-    findings = {finding.variable: finding for finding in alert.cause.findings[::-1] if finding.variable in rated}
+    findings = {name: finding for name, finding in findings_by_variable(alert).items() if name in rated}
     if alert.cause.round_id is not None:
         link("round", "Review the calibration round", round=alert.cause.round_id)
     elif alert.state == "withdrawn" or not findings:
         st.caption("The ratings or settings have changed, and no longer show this.")
     else:
-        names = list(findings)[::-1]
+        names = list(findings)
         finding = findings[choice("Variable", names, "variable") if names[1:] else names[0]]
         measure = measures(study, finding.variable)[0]
         show_evidence(study, finding, measure)

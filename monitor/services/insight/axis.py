@@ -10,6 +10,7 @@ from monitor.drift.stream import Axis
 from monitor.services.access import Study
 from monitor.services.alerts import Alert, list_alerts
 from monitor.services.events import Event, list_events
+from monitor.services.findings import Cause, Finding
 from monitor.services.timeline import Timeline
 from monitor.stats.arrays import changes
 
@@ -63,16 +64,22 @@ def event_title(event: Event) -> str:
     return EVENT_TITLES[event.kind] + (f": {event.rater}" if event.rater else "")
 
 
+def findings_by_variable(alert: Alert) -> dict[str, Finding]:
+    """Several findings in one variable are taken as one."""
+    grouped: dict[str, list[Finding]] = {}
+    for finding in alert.cause.findings:
+        grouped.setdefault(finding.variable, []).append(finding)
+    return {variable: Cause(tuple(findings)).whole for variable, findings in grouped.items()}
+
+
 def _alerts(alerts: Sequence[Alert], timeline: Timeline, last: int) -> Iterator[Mark]:
-    for alert in alerts:
-        for finding in alert.cause.findings if alert.state != "dismissed" else ():
-            is_here = finding.variable == timeline.variable.name and finding.axis == timeline.ledger.axis
-            if is_here and finding.kind not in UNMARKED:
-                end = finding.recovered_moment or last
-                if alert.is_note:
-                    yield Mark("note", alert.title, finding.message, finding.onset_moment)
-                else:
-                    yield Mark("alert", alert.title, finding.message, finding.onset_moment, end, finding.rater)
+    for alert in (alert for alert in alerts if alert.state != "dismissed"):
+        found = findings_by_variable(alert).get(timeline.variable.name)
+        if found and found.axis == timeline.ledger.axis and found.kind not in UNMARKED:
+            end = None if alert.is_note else found.recovered_moment or last
+            yield Mark(
+                "note" if alert.is_note else "alert", alert.title, found.message, found.onset_moment, end, found.rater
+            )
 
 
 def _events(events: Sequence[Event], timeline: Timeline) -> Iterator[Mark]:

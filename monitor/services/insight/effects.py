@@ -7,6 +7,7 @@ from monitor.services.access import Study
 from monitor.services.alerts import list_alerts
 from monitor.services.events import Event, list_events
 from monitor.services.findings import Finding
+from monitor.services.insight.axis import findings_by_variable
 from monitor.services.insight.comparison import END, agreement_during
 from monitor.services.insight.measures import Estimate, Measure
 from monitor.services.insight.trends import rater_code
@@ -56,7 +57,7 @@ def effect(study: Study, variable: str, measure: Measure, event: Event, rater: s
     drifts = [
         finding
         for alert in list_alerts(study)
-        for finding in alert.cause.findings
+        for finding in findings_by_variable(alert).values()
         if (finding.variable, finding.rater) == (timeline.variable.name, rater)
         and finding.kind in ("rater_drift", "team_agreement_fall")
         and alert.state != "dismissed"

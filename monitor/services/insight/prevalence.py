@@ -37,8 +37,8 @@ def prevalence(study: Study, variable: str, rater: str | None = None, group: str
     stretches = [value[start:stop] for start, stop in pairwise(cuts)]
     rows = pd.DataFrame({"moment": moment[(cuts[:-1] + cuts[1:]) // 2], "ratings": np.diff(cuts)})
     if scale.is_measurement:
-        rows[["low", "median", "high"]] = [np.quantile(each, (0.25, 0.5, 0.75)) for each in stretches]
-        return Prevalence(rows, [])
+        low, median, high = np.transpose([np.quantile(each, (0.25, 0.5, 0.75)) for each in stretches])
+        return Prevalence(rows.assign(low=low, median=median, high=high), [])
     counts = np.array([category_counts(each, scale) for each in stretches])
     shown = commonest(counts.sum(axis=0), MOST_CATEGORIES)
     parts = (rows.assign(category=scale.categories[at], share=counts[:, at] / rows["ratings"]) for at in shown)

@@ -11,6 +11,7 @@ from monitor.services.access import Role, Study
 from monitor.services.alerts import ACTIVE, Alert, list_alerts
 from monitor.services.events import Event, list_events
 from monitor.services.findings import TITLES
+from monitor.services.insight.axis import findings_by_variable
 from monitor.services.insight.comparison import with_earlier, with_others
 from monitor.services.insight.measures import Estimate, Measure
 from monitor.services.insight.prevalence import category_counts, commonest
@@ -114,7 +115,7 @@ def _for_the_rater(found: Profile) -> Profile:
     if line.overall.items < FEWEST_SHOWN_TO_A_RATER:
         line = replace(line, overall=Estimate())
     alerts = [alert for alert in found.alerts if alert.cause.whole.partner is None and alert.state != "dismissed"]
-    told = {finding.message for alert in alerts for finding in alert.cause.findings}
+    told = {finding.message for alert in alerts for finding in findings_by_variable(alert).values()}
     marks = tuple(
         replace(mark, detail="") for mark in span.marks if mark.kind in ("event", "round") or mark.detail in told
     )
