@@ -68,8 +68,7 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame], choices: Mapping[str, Mapping[st
     output = io.BytesIO()
     with zipfile.ZipFile(shell) as parts, zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
         for name in parts.namelist():
-            frame = frames.get(name)
-            if frame is None or frame.empty:
+            if name not in frames or (frame := frames[name]).empty:
                 file.writestr(name, parts.read(name))
                 continue
             extent = f'<dimension ref="{xl_range(0, 0, len(frame), frame.shape[1] - 1)}"/>'.encode()

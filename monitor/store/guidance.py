@@ -1,6 +1,7 @@
 """Queries on the codebook's examples."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,7 +15,9 @@ def examples_of(connection: sa.Connection, variable_id: int, *, with_calibration
     of_item = sa.and_(rulings.c.variable_id == variable_id, rulings.c.item_id == examples.c.item_id)
     ruled = sa.select(rulings.c.value).where(of_item).order_by(rulings.c.id.desc()).limit(1).scalar_subquery()
     columns = [column for column in examples.c if column is not examples.c.image]
-    query = sa.select(*columns, examples.c.image.is_not(None).label("has_image"), items.c.key, ruled.label("ruled"))
+    query: sa.Select[Any] = sa.select(
+        *columns, examples.c.image.is_not(None).label("has_image"), items.c.key, ruled.label("ruled")
+    )
     query = query.outerjoin(items, items.c.id == examples.c.item_id).where(examples.c.variable_id == variable_id)
     if not with_calibration:
         query = query.where(~sa.exists().where(calibration_items.c.item_id == examples.c.item_id))

@@ -48,7 +48,7 @@ def ratings_table(study: Study) -> pd.DataFrame:
         calibration_set=_spread([set_names.get(each.set_id) for each in ledger.rounds], round_),
         rater_role=_spread(_roles(ledger), rater),
         training_until=_spread(
-            [each.training_until and each.training_until.isoformat() for each in ledger.raters], rater
+            [each.training_until.isoformat() if each.training_until else None for each in ledger.raters], rater
         ),
     )
     table = _with_references(table, ledger, references)

@@ -40,7 +40,7 @@ def list_versions(study: Study) -> list[Version]:
     """Newest first."""
     with study.reading() as connection:
         rows = records.find(connection, codebook_versions, study_id=study.id)
-    earlier = [{}, *(row.content for row in rows)]
+    earlier: list[Content] = [{}, *(row.content for row in rows)]
     return [
         Version(row.number, row.note, row.author, row.issued_at, list(_changes(before, row.content)), row.content)
         for row, before in zip(rows, earlier, strict=False)
