@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from monitor.readers.options import ReadOptions
-from monitor.readers.read import Preview
+from monitor.readers.read import Preview, Source
 
 LABELS = {
     "item": "Item",
@@ -25,11 +25,11 @@ LABELS = {
     "cluster": "Cluster",
     "group": "Groups",
     "ignore": "Columns to ignore",
-    "rater_columns": "A column for each rater",
-    "item_columns": "A column for each item",
+    "rater_columns": "Raters' columns",
+    "item_columns": "Items' columns",
     "sheet": "Sheets to read",
-    "rater_from_file": "Each file is one rater's",
-    "rater_from_sheet": "Each sheet is one rater's",
+    "rater_from_file": "Raters from file names",
+    "rater_from_sheet": "Raters from sheet names",
     "level": "Scale",
     "categories": "Categories, lowest first",
     "missing": "Also means not rated",
@@ -47,6 +47,8 @@ _HINTS = {
     "item": "What was rated. Choose several columns if it takes them all to name an item.",
     "value": "Choose several columns for several variables.",
     "variable": "For a sheet whose rows each name the variable that they are about.",
+    "rater_columns": "For a sheet with a column for each rater.",
+    "item_columns": "For a sheet with a row for each rater and a column for each item.",
     "cluster": "What the item is part of, such as its video or patient.",
     "group": "Properties of items to slice by, such as the site.",
     "categories": "Separate them with commas. Any other value is then an error.",
@@ -84,18 +86,26 @@ def in_page_words(message: str) -> str:
         found = LABELS.get(option[1].replace("-", "_"))
         return f"“{found}”" if found else option[0]
 
-    return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)", label, message)
+    return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: A,B)?", label, message)
 
 
-def mapping_fields(seen: Preview, chosen: ReadOptions, found: ReadOptions, key: str) -> ReadOptions:
-    """What was `found` is only hinted at: fixing it would leave out next week's new rater or column."""
+def mapping_fields(
+    seen: Preview, chosen: ReadOptions, found: ReadOptions, key: str
+) -> tuple[ReadOptions, Source | None]:
+    """The options, and a codebook file.
+
+    What was `found` is only hinted at: fixing it would leave out next week's new rater or column.
+    """
     values: dict[str, Any] = {}
-    for tab, names in zip(st.tabs(list(_TABS)), _TABS.values(), strict=True):
+    *tabs, codebook_tab = st.tabs([*_TABS, LABELS["codebook"]])
+    for tab, names in zip(tabs, _TABS.values(), strict=True):
         for start in range(0, len(names), _ACROSS):
             for place, name in zip(tab.columns(_ACROSS, vertical_alignment="bottom"), names[start:], strict=False):
                 with place:
                     values[name] = _field(name, getattr(chosen, name), getattr(found, name), seen, f"{key}_{name}")
-    return replace(chosen, **values)
+    about = "A table of each variable's scale, categories and definitions. The study keeps it."
+    codebook = codebook_tab.file_uploader(about, key=f"{key}_codebook")
+    return replace(chosen, **values), Source(codebook.name, codebook.getvalue()) if codebook else None
 
 
 def _field(name: str, chosen: Any, found: Any, seen: Preview, key: str) -> object:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time
 import pandas as pd
 import streamlit as st
 
+from monitor.readers.coding import natural_order
 from monitor.services.access import Study
 from monitor.services.ledger import Rater, RaterRole
 from monitor.services.raters import list_raters, merge_rater, merged_spellings, set_role, set_training
@@ -20,7 +21,8 @@ ROLES: dict[RaterRole, str] = {
 
 
 def raters_section(study: Study) -> None:
-    raters, merged = {rater.name: rater for rater in list_raters(study)}, merged_spellings(study)
+    raters = {rater.name: rater for rater in sorted(list_raters(study), key=lambda rater: natural_order(rater.name))}
+    merged = merged_spellings(study)
     if not raters:
         no_ratings()
         return

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source
@@ -47,7 +46,7 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
         forget_trial()
         return
     key = f"import_{turn}_{hash((study and study.id, *(file.file_id for file in files)))}"
-    upload = _with_content(Upload(name, tuple(map(_source, files))), study, key)
+    upload = _with_content(Upload(name, tuple(Source(file.name, file.getvalue()) for file in files)), study, key)
     options, codebook = st.session_state.get(f"{key}_mapping", (None, None))
     upload = replace(upload, options=options, codebook=codebook)
     trial = _trial(visit, upload, study)
@@ -69,10 +68,6 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
 
 def forget_trial() -> None:
     st.session_state.pop("import_trial", None)
-
-
-def _source(file: UploadedFile) -> Source:
-    return Source(file.name, file.getvalue())
 
 
 def _with_content(upload: Upload, study: Study | None, key: str) -> Upload:
@@ -100,11 +95,9 @@ def _trial(visit: Visit, upload: Upload, study: Study | None) -> Trial:
 def _mapping_form(trial: Trial, upload: Upload, key: str) -> None:
     used, found = (trial.reading.options, trial.reading.recognised) if trial.reading else (ReadOptions(), ReadOptions())
     with st.form(f"{key}_form", border=False):
-        options = mapping_fields(trial.seen, st.session_state.setdefault(f"{key}_first", used), found, key)
-        about = "A table of each variable's scale, categories and definitions. The study keeps it."
-        codebook = st.file_uploader(f"{LABELS['codebook']} (optional)", help=about, key=f"{key}_codebook")
+        mapping = mapping_fields(trial.seen, st.session_state.setdefault(f"{key}_first", used), found, key)
         if st.form_submit_button("Read it this way"):
-            st.session_state[f"{key}_mapping"] = (options, _source(codebook) if codebook else None)
+            st.session_state[f"{key}_mapping"] = mapping
             st.rerun()
 
 

@@ -39,5 +39,5 @@ def _new_study(visit: Visit) -> None:
         create_study(visit.database, visit.actor, name)
         st.query_params.from_dict({"study": name})
 
-    if st.button("Or create it empty, to fill from a source or the API", type="tertiary"):
+    if st.button("Or create it empty, to fill from a source or the API", icon=":material/add:"):
         act(create, f"Created {name}.")

@@ -65,6 +65,8 @@ def _badge(source: SourceStatus) -> None:
 def _trouble(study: Study, source: SourceStatus, part: PartStatus) -> None:
     if part.state == "failed":
         st.error(plain(in_page_words(part.message)), icon=":material/error:")
+        if source.kind == "folder" and not part.problems:
+            st.caption("If it needs a mapping, import one such file on the Import page. The folder then follows it.")
         problem_table(part.problems, f"problems-{part.id}")
         return
     with st.container(horizontal=True, vertical_alignment="center"):

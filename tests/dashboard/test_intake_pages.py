@@ -113,7 +113,7 @@ def test_roles_training_and_merges(open_page, study):
     widget(app.radio, "Role").set_value("master")
     widget(app.date_input, "Ratings count from").set_value(day := date(2026, 1, 6))
     click(app, "Save")
-    first, second, third, _ = list_raters(study)
+    first, second, third, _ = sorted(list_raters(study), key=lambda rater: rater.name)
     assert (first.role, first.training_until.date()) == ("master", day)
     widget(app.selectbox, "Misspelt").select(second.name).run()
     click(widget(app.selectbox, "Means").select(third.name).run(), "Merge")
@@ -152,5 +152,5 @@ def test_members_get_no_form_for_sources(open_page, study, tmp_path, role, butto
 
 def test_messages_name_fields_in_place_of_options():
     assert in_page_words("Use --rater-from-file, not '--rater' or --nothing.") == (
-        "Use “Each file is one rater's”, not '--rater' or --nothing."
+        "Use “Raters from file names”, not '--rater' or --nothing."
     )

@@ -164,6 +164,8 @@ def test_tokens_are_stored_hashed_and_managed_by_leads(study):
 
 def test_requests_past_the_limits_are_refused(client, monkeypatch):
     assert post(client, [{}] * (batch.RATINGS_A_BATCH + 1)).status_code == 413
+    assert len(problems(post(client, [{}] * batch.RATINGS_A_BATCH))) == 1000
+    assert "more than 5,000" in problems(post(client, [ONE | {"value": [{}] * 5000}]))[0][1]
     monkeypatch.setattr(batch, "REQUEST_BYTES", 100)
     assert client.post(RATINGS, content=b" " * 101).status_code == 413
     assert client.post(RATINGS, content=iter([b" " * 60] * 2)).status_code == 413

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from monitor.errors import ForbiddenError, UserError
 from monitor.readers.codebook import Entry
 from monitor.readers.options import ReadOptions
+from monitor.server.scheduler import running_scheduler
 from monitor.services.access import Actor, Membership, Role, now
 from monitor.services.codebook import save_variable
 from monitor.services.imports import history, undo_import
@@ -24,9 +25,10 @@ from monitor.services.sources.manage import (
 )
 from monitor.services.sources.polling import poll, poll_due
 from monitor.services.spreadsheets import to_xlsx
+from monitor.services.status import freshness
 from monitor.services.studies import open_study
 from tests.intake.polls import polled, stored
-from tests.support import import_csv
+from tests.support import eventually, import_csv
 
 WEEK = "item,rater,value\na,R1,yes\na,R2,no\n"
 
@@ -161,6 +163,24 @@ def test_an_undone_file_stays_out_until_it_is_released(any_study, inbox):
     assert "undone" in failing_sources(any_study)[0].trouble
     release(any_study, "feed", "week.csv")
     assert (states(any_study), stored(any_study)) == ({"other.csv": "undone", "week.csv": "imported"}, 2)
+
+
+def test_a_released_file_is_read_with_the_mapping_that_the_lead_has_since_taught(study, inbox):
+    watch(study, inbox)
+    (inbox / "week.csv").write_text(WEEK + "b,R1,99\n")
+    poll(study, "feed")
+    undo_import(study)
+    import_csv(study, WEEK, ReadOptions(missing=("99",)))
+    release(study, "feed")
+    assert "1 missing" in polled(study).parts[0].message
+
+
+def test_the_scheduler_imports_a_file_and_refreshes_the_study(study, inbox):
+    watch(study, inbox)
+    (inbox / "week.csv").write_text(WEEK)
+    with running_scheduler(study.database, 0.1):
+        eventually(lambda: freshness(study).refreshed_at)
+    assert stored(study) == 2
 
 
 def test_untimed_files_arrive_oldest_first(study, inbox):

@@ -62,6 +62,7 @@ def test_no_query_can_write(study, theirs, tmp_path):
         "SELECT 1; COMMIT; DELETE FROM codes; COMMIT",
         "WITH gone AS (DELETE FROM codes RETURNING *) SELECT * FROM gone",
         "DROP TABLE codes",
+        "COMMIT; DELETE FROM codes; COMMIT",
         f"VACUUM INTO '{copy}'",
         f"ATTACH '{copy}' AS other",
     ):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NotRequired
 
 from fastapi import HTTPException, Request
 from pydantic import ConfigDict, Field, StrictInt, TypeAdapter, ValidationError, with_config
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, from_json
 from starlette.requests import ClientDisconnect
 from typing_extensions import TypedDict
 
@@ -22,6 +22,7 @@ from monitor.readers.wide import UNNAMED_VARIABLE
 REQUEST_BYTES = 20_000_000
 RATINGS_A_BATCH = 50_000
 GROUPS_A_BATCH = 50
+ENTRIES_A_RATING = 5_000
 
 Name = str | StrictInt
 Value = str | StrictInt | Annotated[float, Field(strict=True, allow_inf_nan=False)] | bool | list[Name] | None
@@ -48,17 +49,11 @@ class Rating(TypedDict):
     """Properties of the item to slice by, such as its site."""
 
 
-@with_config(ConfigDict(extra="forbid"))
-class Batch(TypedDict):
-    ratings: Annotated[list[Rating], Field(max_length=RATINGS_A_BATCH)]
-
-
-_BATCH = TypeAdapter(Batch)
-_RATING_SCHEMA = TypeAdapter(Rating).json_schema()
+_RATING = TypeAdapter(Rating)
 SCHEMA = {
     "type": "object",
     "required": ["ratings"],
-    "properties": {"ratings": {"type": "array", "maxItems": RATINGS_A_BATCH, "items": _RATING_SCHEMA}},
+    "properties": {"ratings": {"type": "array", "maxItems": RATINGS_A_BATCH, "items": _RATING.json_schema()}},
     "example": {"ratings": [{"item": "clip-17", "rater": "R1", "value": "play", "time": "2026-03-02T09:14:00Z"}]},
 }
 
@@ -94,28 +89,48 @@ def read_batch(body: bytes, codebook: Codebook) -> Reading:
 
 
 def _validated(body: bytes) -> list[dict[str, Any]]:
+    """Row by row, since a report on a whole faulty batch can take gigabytes."""
+    ratings: list[Any] = []
+    problems: list[Problem] = []
+    for row, given in enumerate(_rows(body), 1):
+        if isinstance(given, dict) and _is_too_wide(given):
+            problems.append(Problem(f"more than {ENTRIES_A_RATING:,} fields, labels or groups", row=row))
+            continue
+        try:
+            ratings.append(_RATING.validate_python(given))
+        except ValidationError as error:
+            by_field = {fault["loc"][:1]: fault for fault in error.errors()}  # a union reports each of its members
+            problems += [Problem(_fault_text(fault), row=row) for fault in by_field.values()]
+            if len(problems) >= PROBLEMS_LISTED:
+                break
+    if problems:
+        raise UserError("The batch has faulty ratings. Nothing was stored.", problems[:PROBLEMS_LISTED])
+    return ratings
+
+
+def _rows(body: bytes) -> list[object]:
+    remedy = 'Send a JSON object with one field, such as {"ratings": [...]}.'
     try:
-        return _BATCH.validate_json(body)["ratings"]  # type: ignore[return-value]
-    except ValidationError as error:
-        faults = error.errors(include_url=False, include_context=False, include_input=False)
-    if faults[0]["type"] == "too_long":
+        batch = from_json(body)
+    except ValueError as error:
+        raise UserError(f"The request is not valid JSON: {error}. {remedy}") from None
+    if not isinstance(batch, dict) or len(batch) != 1 or not isinstance(rows := batch.get("ratings"), list):
+        raise UserError(remedy)
+    if len(rows) > RATINGS_A_BATCH:
         raise HTTPException(413, f"A batch holds at most {RATINGS_A_BATCH:,} ratings. Send smaller batches.")
-    if whole := next((fault for fault in faults if len(fault["loc"]) < 2), None):
-        place = "".join(f"{str(part)[:80]!r}: " for part in whole["loc"])
-        raise UserError(f'Send a JSON object such as {{"ratings": [...]}}. {place}{whole["msg"]}.')
-    by_field = {fault["loc"][:3]: fault for fault in faults}  # a union reports each of its members
-    problems = [_problem(fault) for fault in list(by_field.values())[:PROBLEMS_LISTED]]
-    rows = len({place[1] for place in by_field})
-    raise UserError(f"Faulty ratings in the batch: {rows:,}. Nothing was stored.", problems)
+    return rows
 
 
-def _problem(fault: ErrorDetails) -> Problem:
-    _, index, *field = fault["loc"]
-    said = fault["msg"]
+def _is_too_wide(given: dict[str, object]) -> bool:
+    return len(given) + sum(len(part) for part in given.values() if isinstance(part, list | dict)) > ENTRIES_A_RATING
+
+
+def _fault_text(fault: ErrorDetails) -> str:
+    field, said = fault["loc"], fault["msg"]
     if len(field) > 1:
-        labels = ", or a list of labels" if field[0] in ("value", "reference") else ""
-        said = f"Input should be text or a {'' if labels else 'whole '}number{labels}"
-    return Problem(f"{str(field[0])[:80]}: {said}" if field else said, row=int(index) + 1)
+        is_value = field[0] in ("value", "reference")
+        said = "Input should be text" + (", a number or a list of labels" if is_value else " or a whole number")
+    return f"{str(field[0])[:80]}: {said}" if field else said
 
 
 def _name_variables(ratings: list[dict[str, Any]], codebook: Codebook) -> None:

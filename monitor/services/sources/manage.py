@@ -81,7 +81,7 @@ def add_source(
     every_seconds = KINDS[kind].every_seconds if every_seconds is None else every_seconds
     if not 0 <= every_seconds <= LONGEST_INTERVAL_SECONDS:
         raise UserError(f"A source is polled every 0 to {LONGEST_INTERVAL_SECONDS:,} seconds.")
-    mapping = {} if options == _NO_OPTIONS else asdict(options)  # empty until the first import settles it
+    mapping = {"given": None if options == _NO_OPTIONS else asdict(options), "settled": None}  # by its first import
     values = asdict(where) | {"kind": kind, "read_options": mapping, "every_seconds": every_seconds}
     with study.writing() as connection:
         if (old := records.find_one(connection, sources, study_id=study.id, name=name)) is None:
@@ -120,7 +120,8 @@ def release(study: Study, name: str, part_name: str | None = None) -> list[str]:
             )
         for part in held:
             records.change(connection, source_parts, part.id, state="waiting", released_at=now())
-        records.change(connection, sources, source.id, polled_at=None)
+        unsettled = source.read_options | {"settled": None}  # a wrong mapping may be why the import was undone
+        records.change(connection, sources, source.id, polled_at=None, read_options=unsettled)
         study.record(connection, "released a source", name)
     return [part.name for part in held]
 

@@ -9,6 +9,7 @@ from traceback import format_tb
 from sqlalchemy import Connection
 
 from monitor.errors import NotFoundError, StorageError, UserError
+from monitor.readers.options import ReadOptions
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Membership, Role, Study, now
 from monitor.services.codebook import codebook_of
@@ -92,6 +93,11 @@ class _Poll:
     def _label(self) -> str:
         return f"{self.source.name} ({self.source.kind})"
 
+    @property
+    def _mapping(self) -> ReadOptions | None:
+        saved = self.source.read_options["settled"] or self.source.read_options["given"]
+        return saved_options(saved) if saved else None
+
     def _rules(self) -> str:
         """All that a part is read with. One that failed is tried again when this changes."""
         return digest([codebook_of(self.study), remembered_options(self.study), self.source.read_options])
@@ -117,8 +123,7 @@ class _Poll:
             with self._writing() as connection:
                 if self._hold_if_undone(connection, row):
                     return
-            options = saved_options(self.source.read_options) if self.source.read_options else None
-            if reading := part.read(self.study, options):
+            if reading := part.read(self.study, self._mapping):
                 self._store(row, part, reading)
         except (StorageError, _SupersededError):
             raise
@@ -146,9 +151,10 @@ class _Poll:
             records.change(connection, source_parts, row.id, state="imported", message=_outcome(summary), problems=[])
             if len(reading.ratings):
                 # The scale and categories are now in the codebook, where a lead may edit them.
-                own = saved_options(self.source.read_options) if self.source.read_options else reading.options
+                own = self._mapping or reading.options
                 kept = replace(own, level=None, categories=(), date_order=reading.options.date_order)
-                records.change(connection, sources, self.source.id, read_options=asdict(kept))
+                settled = self.source.read_options | {"settled": asdict(kept)}
+                records.change(connection, sources, self.source.id, read_options=settled)
             source = records.find(connection, sources, id=self.source.id)[0]
         self.source = source
 
