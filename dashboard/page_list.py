@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from monitor.services.access import Actor, Role, Study
 from monitor.store.database import Database
 
-START, MONITOR, IMPROVE, MANAGE = SECTIONS = ("", "Monitor", "Improve", "Manage")
+START, MONITOR, IMPROVE, DATA, MANAGE = SECTIONS = ("", "Monitor", "Improve", "Data", "Manage")
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,22 @@ PAGES = (
     Page("Pair", "grid_view", "pair", "pair", None, live=True),
     Page("Disagreements", "gavel", "disagreements", "disagreements", IMPROVE),
     Page("Codebook", "menu_book", "codebook", "codebook", IMPROVE, Role.RATER),
-    Page("Import", "upload", "import", "imports", MANAGE, Role.LEAD, needs_study=False),
-    Page("Exports", "download", "exports", "exports", MANAGE),
-    Page("Sources", "sync", "sources", "sources", MANAGE),
-    Page("Settings", "settings", "settings", "settings", MANAGE, Role.LEAD),
     Page("Calibration", "target", "calibration", "calibration", IMPROVE),
     Page("Calibration round", "target", "round", "round", None),
     Page("New calibration set", "add", "new-set", "new_set", None, Role.LEAD),
     Page("Score a round", "edit_note", "scoring", "scoring", IMPROVE, Role.RATER),
     Page("My calibration", "verified", "my-calibration", "my_calibration", IMPROVE, Role.RATER, only_role=True),
     Page("Planner", "event_note", "planner", "planner", IMPROVE),
+    Page("Calculator", "calculate", "calculator", "calculator", IMPROVE, Role.RATER, needs_study=False),
+    Page("Import", "upload", "import", "imports", DATA, Role.LEAD, needs_study=False),
+    Page("Sources", "sync", "sources", "sources", DATA),
+    Page("Exports", "download", "exports", "exports", DATA),
+    Page("Report", "description", "report", "report", DATA),
+    Page("Settings", "settings", "settings", "settings", MANAGE, Role.LEAD),
+    Page("Notifications", "outgoing_mail", "notifications", "notifications", MANAGE, Role.LEAD),
     Page("Members", "group", "members", "members", MANAGE, Role.LEAD),
     Page("Audit trail", "history", "audit", "audit", MANAGE, Role.LEAD),
     Page("Privacy", "shield_person", "privacy", "privacy", MANAGE, Role.LEAD),
     Page("Accounts", "manage_accounts", "accounts", "accounts", MANAGE, admin=True, needs_study=False),
     Page("My account", "account_circle", "account", "account", MANAGE, Role.RATER, needs_study=False),
-    Page("Calculator", "calculate", "calculator", "calculator", IMPROVE, Role.RATER, needs_study=False),
 )  # fmt: skip

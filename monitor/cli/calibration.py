@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import Command, json_option, print_json, print_table, say, with_study
+from monitor.cli.common import Command, json_option, print_json, print_table, say, with_study, write_file
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -122,7 +122,7 @@ def sheets(folder: Path, study: "Study", round_id: int) -> None:
     files = rating_sheets(study, round_id, (each.rater for each in progress(study, round_id) if each.is_asked))
     if there := [name for name in files if (folder / name).exists()]:
         raise click.ClickException(f"{folder / there[0]} exists, and may be filled in. Choose an empty folder.")
-    _write(folder, files)
+    _write_files(folder, files)
 
 
 @calibration.command("progress")
@@ -191,7 +191,7 @@ def pack(file: Path, anonymous: bool, study: "Study", round_id: int) -> None:
     """Write a round's meeting pack as HTML."""
     from monitor.services.calibration.documents import meeting_pack
 
-    _write(file.parent, {file.name: meeting_pack(study, round_id, anonymous=anonymous).encode()})
+    write_file(file, meeting_pack(study, round_id, anonymous=anonymous).encode())
 
 
 @calibration.command()
@@ -201,7 +201,7 @@ def feedback(folder: Path, study: "Study", round_id: int) -> None:
     """Write each rater's feedback sheet as HTML."""
     from monitor.services.calibration.documents import feedback_sheets
 
-    _write(folder, feedback_sheets(study, round_id))
+    _write_files(folder, feedback_sheets(study, round_id))
 
 
 @calibration.command()
@@ -228,14 +228,14 @@ def status(study: "Study", as_json: bool) -> None:
         say("")
 
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (folder / name).write_bytes(content)
-            say(str(folder / name))
     except OSError as error:
-        raise click.ClickException(f"{error.filename} cannot be written: {error.strerror}. Name another.") from None
+        raise click.ClickException(f"{folder} cannot be made: {error.strerror}. Name another with -o.") from None
+    for name, content in files.items():
+        write_file(folder / name, content)
+        say(str(folder / name))
 
 
 COMMANDS = [calibration]

@@ -19,7 +19,7 @@ def studies_with_sets(connection: sa.Connection) -> set[int]:
 def set_sizes(connection: sa.Connection, study_id: int) -> dict[int, int]:
     query = sa.select(calibration_items.c.set_id, sa.func.count()).join(calibration_sets)
     query = query.where(calibration_sets.c.study_id == study_id).group_by(calibration_items.c.set_id)
-    return {set_id: size for set_id, size in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def items_of_set(connection: sa.Connection, set_id: int) -> Sequence[Row]:
@@ -34,11 +34,11 @@ def items_in_use(connection: sa.Connection, study_id: int) -> set[int]:
     return set(connection.scalars(in_use))
 
 
-def rated_in_round(connection: sa.Connection, set_id: int, round_id: int) -> Sequence[Row]:
+def rated_in_round(connection: sa.Connection, set_id: int, round_id: int) -> Sequence[tuple[int, int]]:
     """Each rater id and item id. Naming the set's items lets the query use their index."""
     members = sa.select(calibration_items.c.item_id).filter_by(set_id=set_id)
     query = sa.select(ratings.c.rater_id, ratings.c.item_id).filter_by(round_id=round_id).distinct()
-    return connection.execute(query.where(ratings.c.item_id.in_(members))).all()
+    return [(row.rater_id, row.item_id) for row in connection.execute(query.where(ratings.c.item_id.in_(members)))]
 
 
 def figures(connection: sa.Connection, study_id: int) -> list[dict[str, Any]]:

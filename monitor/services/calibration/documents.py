@@ -38,7 +38,7 @@ def meeting_pack(study: Study, round_id: int, *, anonymous: bool = False) -> str
 def feedback_sheets(study: Study, round_id: int, rater: str | None = None) -> dict[str, bytes]:
     """An HTML file for one rater or for each, by its file name."""
     context = {"study": study.name, "against": AGAINST, "tones": _TONES, "most": CONFUSIONS_SHOWN}
-    sheets = {
+    sheets: dict[tuple[str, ...], bytes] = {
         ("feedback", each.round.name, each.rater): render("feedback.html", sheet=each, **context).encode()
         for each in feedback(study, round_id, rater)
     }

@@ -1,4 +1,4 @@
-"""Reading rating sheets that come back filled in. They go to their round or are refused, never into production."""
+"""Reading our own sheets once they are filled in. A round's go to that round or are refused, never to production."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +22,7 @@ from monitor.store import calibration, records
 from monitor.store.schema.studies import rounds
 
 MARK = "raterwatch calibration set"  # the header of the column that tells these sheets from any other file
+ASSIGNMENT_MARK = "raterwatch assignment"  # the same for the planner's sheets, which are production
 RATINGS_TAB = "Ratings"
 NO_LABEL = "[]"
 LARGEST_WORKBOOK = 20_000_000
@@ -31,42 +32,51 @@ def upload_sheets(study: Study, sources: Sequence[Source]) -> list[ImportSummary
     """A lead may bring anyone's sheet, and a rater their own. None is stored unless all can be read."""
     readings = []
     for source in sources:
-        if (reading := read_returned(study, [source])) is None:
+        if (seen := _as_sheet(source)) is None or MARK not in seen.columns:
             raise UserError(f"{source.name} is not a rating sheet of a round. Download the sheet, and fill that in.")
-        readings.append((reading, ImportPlan(source.name)))
+        readings.append((_read_for_round(study, [source], [seen]), ImportPlan(source.name)))
     return [ingest(study.unrestricted(), reading, plan) for reading, plan in readings]
 
 
 def read_returned(study: Study | None, sources: Sequence[Source]) -> Reading | None:
-    """None where these are other files. A sheet brings ratings alone, whatever columns were added to it."""
-    sheets = [(source, seen) for source in sources if (seen := _as_sheet(source))]
-    if not sheets:
+    """Of rating sheets or of assignments, with no regard to any mapping. None where these are other files."""
+    sheets = [(source.name, seen) for source in sources if (seen := _as_sheet(source))]
+    of_rounds = [name for name, seen in sheets if MARK in seen.columns]
+    if of_rounds and (study is None or len(of_rounds) < len(sources)):
+        remedy = "Import it into the study that it came from, apart from files of other kinds."
+        raise UserError(f"{of_rounds[0]} is a rating sheet of a calibration round. {remedy}")
+    if study is None or not sheets or len(sheets) < len(sources):
         return None
-    name, seen = sheets[0][0].name, sheets[0][1]
-    if study is None:
-        raise UserError(f"{name} is a rating sheet of a calibration round. Import it into the study that it came from.")
-    if len(sheets) < len(sources):
-        raise UserError(f"{name} is a rating sheet of a calibration round. Import such sheets apart from other files.")
-    codebook = codebook_of(study)
-    variables = [column for column in seen.columns if rater_key(column) in map(rater_key, codebook)]
-    if not variables:
-        raise UserError(f"{name} is a rating sheet with none of this study's variables. Check the study's name.")
-    needed = {"item", "rater", "round", *variables}
-    options = ReadOptions(
-        item=("item",),
-        value=tuple(variables),
-        rater="rater",
-        round="round",
-        sheet=(RATINGS_TAB,) if all(RATINGS_TAB in each.sheets for _, each in sheets) else (),
-        ignore=tuple({column for _, each in sheets for column in each.columns} - needed),
-        blank_means=BLANK_IS_MISSING,
-    )
-    reading = read_files(sources, options, codebook)
+    previews = [seen for _, seen in sheets]
+    if of_rounds:
+        return _read_for_round(study, sources, previews)
+    return _read(study, sources, previews, ReadOptions(ignore=(ASSIGNMENT_MARK,)))
+
+
+def _read_for_round(study: Study, sources: Sequence[Source], previews: Sequence[Preview]) -> Reading:
+    """A sheet brings ratings alone, whatever columns were added to it."""
+    others = tuple({column for seen in previews for column in seen.columns} - {"round"})
+    reading = _read(study, sources, previews, ReadOptions(round="round", ignore=others))
     rated = pa.Table.from_pylist([{"item": key} for key in reading.items["item"].to_pylist()], ITEMS_SCHEMA)
     understood = tuple(_checked_rounds(study, reading))
-    return replace(
-        reading, items=rated, references=REFERENCES_SCHEMA.empty_table(), options=ReadOptions(), understood=understood
+    return replace(reading, items=rated, references=REFERENCES_SCHEMA.empty_table(), understood=understood)
+
+
+def _read(study: Study, sources: Sequence[Source], previews: Sequence[Preview], options: ReadOptions) -> Reading:
+    codebook = codebook_of(study)
+    variables = tuple(column for column in previews[0].columns if rater_key(column) in map(rater_key, codebook))
+    if not variables:
+        raise UserError(f"{sources[0].name} is a rating sheet with none of this study's variables. Check the study.")
+    options = replace(
+        options,
+        item=("item",),
+        value=variables,
+        rater="rater",
+        sheet=(RATINGS_TAB,) if all(RATINGS_TAB in seen.sheets for seen in previews) else (),
+        ignore=tuple(set(options.ignore) - {"item", "rater", *variables}),
+        blank_means=BLANK_IS_MISSING,
     )
+    return replace(read_files(sources, options, codebook), options=ReadOptions())
 
 
 def _as_sheet(source: Source) -> Preview | None:
@@ -77,13 +87,13 @@ def _as_sheet(source: Source) -> Preview | None:
     if PurePath(source.name).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods", ".zip"):
         if (len(content) if isinstance(content, bytes) else content.stat().st_size) > LARGEST_WORKBOOK:
             return None
-    elif MARK.encode() not in _head(source).replace(b"\0", b""):
+    elif b"raterwatch " not in _head(source).replace(b"\0", b""):
         return None
     try:
         seen = preview(source)
     except UserError:  # the ordinary reading, with the user's options, will say what is wrong
         return None
-    return seen if MARK in seen.columns else None
+    return seen if {MARK, ASSIGNMENT_MARK} & set(seen.columns) else None
 
 
 def _head(source: Source, size: int = 65_536) -> bytes:

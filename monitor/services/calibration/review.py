@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from monitor.readers.coding import natural_order
 from monitor.services.access import Study
 from monitor.services.calibration.history import RoundHistory, SetHistory, calibration_history, find_round
 from monitor.services.calibration.verdicts import Result, Score, VariableResults
@@ -14,11 +16,12 @@ from monitor.services.review.values import differ
 from monitor.services.round_figures import master_values
 from monitor.services.timeline import Timeline
 from monitor.stats.differences import mean_differences
-from monitor.stats.ratings import Floats, Ints, Mask, Ratings
+from monitor.stats.ratings import Floats, Ints, Mask, Ratings, Scale
 from monitor.stats.side_by_side import SideBySide
 from monitor.store import items
 
 FEWEST_TO_CONTRADICT = 2
+_in_order = lru_cache(4096)(natural_order)  # the same names are sorted for every item
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ class Confusion:
 class RaterReview:
     rater: str
     result: Result
-    severity: Score  # the mean of answer minus standard, in grades or units; empty for unordered categories
+    severity: Score  # the mean of answer minus standard; empty for three or more unordered categories
+    ends: tuple[str, str]  # what a negative and a positive severity mean
     confusions: tuple[Confusion, ...]  # the commonest first
 
     @property
@@ -44,7 +48,7 @@ class RaterReview:
         severity = self.severity
         if severity.value is None or severity.low is None or severity.high is None:
             return "–"
-        way = "higher" if severity.low > 0 else "lower" if severity.high < 0 else "no clear lean"
+        way = self.ends[1] if severity.low > 0 else self.ends[0] if severity.high < 0 else "no clear lean"
         return f"{way}: {severity.value:+z.2f} ({severity.low:+z.2f} to {severity.high:+z.2f})"
 
 
@@ -112,11 +116,12 @@ def _review(study: Study, timeline: Timeline, round_id: int, results: VariableRe
 
     severity = _severity(timeline, ratings, standard)
     codes_by_name = {name: code for code, name in enumerate(ledger.rater_names)}
-    raters = []
+    scale, raters = timeline.scale, []
+    ends = (f"more {scale.categories[0]}", f"more {scale.categories[1]}") if _is_binary(scale) else ("lower", "higher")
     for name, result in results.raters.items():
         own = ratings.rater == (code := codes_by_name.get(name, -1))
         confusions = _confusions(timeline, ratings.value[own], standard[own])
-        raters.append(RaterReview(name, result, severity.get(code, Score()), confusions))
+        raters.append(RaterReview(name, result, severity.get(code, Score()), ends, confusions))
 
     with study.reading() as connection:
         known = items.by_ids(connection, study.id, ledger.item_ids[np.unique(ratings.item)].tolist())
@@ -188,14 +193,20 @@ def _contest(timeline: Timeline, values: Floats, expected: float) -> tuple[float
 def _answers(timeline: Timeline, ratings: Ratings) -> dict[str, tuple[str, ...]]:
     names = timeline.ledger.rater_names
     return {
-        timeline.scale.spell(value): tuple(names[code] for code in np.sort(ratings.rater[ratings.value == value]))
+        timeline.scale.spell(value): tuple(
+            sorted((names[code] for code in ratings.rater[ratings.value == value]), key=_in_order)
+        )
         for value, _ in Counter(ratings.value.tolist()).most_common()
     }
 
 
+def _is_binary(scale: Scale) -> bool:
+    return scale.level == "nominal" and len(scale.categories) == 2
+
+
 def _severity(timeline: Timeline, ratings: Ratings, standard: Floats) -> dict[int, Score]:
     known = ~np.isnan(standard)
-    if timeline.scale.level in ("nominal", "multilabel") or not known.any():
+    if (timeline.scale.level in ("nominal", "multilabel") and not _is_binary(timeline.scale)) or not known.any():
         return {}
     ratings = ratings.take(known)
     raters, pair = np.unique(ratings.rater, return_inverse=True)

@@ -37,7 +37,7 @@ class Progress:
     @property
     def state(self) -> str:
         if self.drafted:
-            return f"{self.drafted:,} more scored, not handed in"
+            return f"{self.drafted:,} not handed in yet"
         return "finished" if self.finished else "partly handed in" if self.handed_in else "nothing yet"
 
 
@@ -55,6 +55,8 @@ def open_round(
         raise UserError("The due date has passed. Choose today or a later day.")
     with study.writing() as connection:
         of_set = set_in_use(connection, study, set_name)
+        if of_set.id not in calibration.set_sizes(connection, study.id):
+            raise UserError(f"{of_set.name!r} has no items. Add some under its name, as for a new set.")
         name = _free_name(connection, study, of_set.id, name)
         values = {"name": name, "key": match_key(name), "opened_at": now(), "due_at": _end_of(due)}
         round_id = records.add(connection, tables.rounds, study_id=study.id, set_id=of_set.id, **values)

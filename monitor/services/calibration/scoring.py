@@ -126,10 +126,10 @@ def hand_in(study: Study, round_id: int, rater: str) -> int:
         variables = {variable.id: variable for variable in asked_variables(connection, study, round_.id)}
         done = handed_in(connection, study, round_).get(person.id, ())
         saved = records.find(connection, drafts, round_id=round_.id, rater_id=person.id)
-        saved = [draft for draft in saved if draft.item_id not in done]
+        wanted = {row.id: row.key for row in calibration.items_of_set(connection, round_.set_id) if row.id not in done}
+        saved = [draft for draft in saved if draft.item_id in wanted]
         if not saved:
             raise UserError("There are no answers to hand in. Score an item first.")
-        known = items.by_ids(connection, study.id, [draft.item_id for draft in saved])
         rows = [
             {"item": draft.item_id, "variable": variables[draft.variable_id].name, "value": draft.value}
             | {"rater": person.name, "round": round_.name, "time": draft.saved_at.isoformat()}
@@ -138,11 +138,11 @@ def hand_in(study: Study, round_id: int, rater: str) -> int:
         codebook = {variable.name: variable.entry for variable in variables.values()}
         reading = read_records(rows, ReadOptions(), codebook, name="The answers")
         # Keys go in after reading, which would tidy one such as 1.0 into another item's.
-        keys = [{"item": known[int(item_id)].key} for item_id in reading.items["item"].to_pylist()]
+        keys = [{"item": wanted[int(item_id)]} for item_id in reading.items["item"].to_pylist()]
         reading = replace(reading, items=pa.Table.from_pylist(keys, reading.items.schema))
         store_reading(connection, study, reading, ImportPlan(f"{round_.name}, scored by {person.name}"))
         records.remove(connection, drafts, round_id=round_.id, rater_id=person.id)
-    return len(known)
+    return len(keys)
 
 
 def asked_rater(connection: Connection, study: Study, round_: records.Row, name: str) -> records.Row:

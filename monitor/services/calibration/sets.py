@@ -14,9 +14,10 @@ from monitor.readers.reading import ITEMS_SCHEMA, RATINGS_SCHEMA, REFERENCES_SCH
 from monitor.services.access import Role, Study, now
 from monitor.services.calibration.alerts import sync_alerts
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportPlan, store_reading
+from monitor.services.ingest import ImportPlan, ingest, store_reading
 from monitor.services.ingest_names import Names
 from monitor.services.loading import snapshot
+from monitor.services.review.rulings import Value, checked_value
 from monitor.services.studies import checked_name
 from monitor.store import calibration, items, records, studies
 from monitor.store.schema.studies import calibration_sets, rounds
@@ -33,24 +34,13 @@ def set_from_file(study: Study, name: str, source: Source, options: ReadOptions 
 
 def set_from_items(study: Study, name: str, references: Mapping[str, Mapping[str, str]]) -> int:
     """`references[item][variable]` is a value as it is stored; an item may have none. Gives the set's size."""
-    with study.reading(Role.LEAD) as connection:
-        keys = pa.array(references, pa.string())
-        if unknown := keys.filter(items.by_keys(connection, study.id, keys)["id"].is_null()).to_pylist():
-            raise NotFoundError(f"There is no item {unknown[0]!r} in this study. Make a set of new items from a file.")
-    rows = [
-        {"variable": variable, "item": item, "value": value}
-        for item, values in references.items()
-        for variable, value in values.items()
-    ]
-    codebook = codebook_of(study)
-    reading = Reading(
-        RATINGS_SCHEMA.empty_table(),
-        pa.Table.from_pylist([{"item": item} for item in references], ITEMS_SCHEMA),
-        pa.Table.from_pylist(rows, REFERENCES_SCHEMA),
-        {row["variable"]: codebook[row["variable"]] for row in rows},
-        ReadOptions(),
-    )
-    return _store(study, name, reading, "the study's own items")
+    return _store(study, name, _of_own_items(study, references), "the study's own items")
+
+
+def correct_reference(study: Study, variable: str, item: str, value: Value) -> None:
+    """As an import, so that it can be undone. Every round of the item is judged afresh."""
+    reading = _of_own_items(study, {item: {variable: checked_value(study, variable, value)}})
+    ingest(study, reading, ImportPlan(f"the corrected reference of {item}"))
 
 
 def check_interval(every_days: int | None) -> None:
@@ -116,6 +106,26 @@ def set_in_use(connection: Connection, study: Study, name: str) -> records.Row:
     if row.retired_at:
         raise UserError(f"{row.name!r} is retired, and raters may have seen its references. Make a new set.")
     return row
+
+
+def _of_own_items(study: Study, references: Mapping[str, Mapping[str, str]]) -> Reading:
+    with study.reading(Role.LEAD) as connection:
+        keys = pa.array(references, pa.string())
+        if unknown := keys.filter(items.by_keys(connection, study.id, keys)["id"].is_null()).to_pylist():
+            raise NotFoundError(f"There is no item {unknown[0]!r} in this study. Make a set of new items from a file.")
+    rows = [
+        {"variable": variable, "item": item, "value": value}
+        for item, values in references.items()
+        for variable, value in values.items()
+    ]
+    codebook = codebook_of(study)
+    return Reading(
+        RATINGS_SCHEMA.empty_table(),
+        pa.Table.from_pylist([{"item": item} for item in references], ITEMS_SCHEMA),
+        pa.Table.from_pylist(rows, REFERENCES_SCHEMA),
+        {row["variable"]: codebook[row["variable"]] for row in rows},
+        ReadOptions(),
+    )
 
 
 def _store(study: Study, name: str, reading: Reading, source: str) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.services.access import Study, now
 from monitor.services.calibration.rounds import open_round
-from monitor.services.calibration.scoring import hand_in, save_answers
+from monitor.services.calibration.scoring import hand_in, papers, save_answers
 from monitor.services.calibration.sets import schedule_set
 from monitor.services.demo.simulation import CALIBRATION_SET, CODEBOOK, ROUND_DAYS
 
@@ -28,7 +28,8 @@ def add_open_round(study: Study, earlier: Sequence[dict[str, Any]]) -> None:
             slipped = str(rng.choice(CODEBOOK[variable].categories))
             answers.setdefault(item, {})[variable] = slipped if rng.random() < SLIP else reference
         if rater == STARTED:
-            save_answers(study, round_id, rater, dict(list(answers.items())[:ITEMS_STARTED]))
+            first = papers(study, round_id, [rater])[0].tasks[:ITEMS_STARTED]
+            save_answers(study, round_id, rater, {task.item: answers[task.item] for task in first})
         else:
             save_answers(study, round_id, rater, answers)
             hand_in(study, round_id, rater)

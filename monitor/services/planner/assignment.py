@@ -11,16 +11,16 @@ from monitor.errors import NotFoundError, UserError
 from monitor.readers.coding import natural_order, rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_references
-from monitor.services.access import Study
+from monitor.services.access import Study, now
+from monitor.services.calibration.returned import ASSIGNMENT_MARK
 from monitor.services.codebook import codebook_of
 from monitor.services.ledger import Ledger
 from monitor.services.loading import snapshot
-from monitor.services.planner.coverage import MOST_RATERS_PAIRED, Recent
+from monitor.services.planner.coverage import MOST_ASSIGNED, MOST_RATERS_PAIRED, Recent
 from monitor.services.spreadsheets import to_xlsx
 from monitor.stats.ratings import Ints
 from monitor.store import calibration, items
 
-MOST_ASSIGNED = 10_000
 DETAILS = ("cluster", "text", "link")
 
 
@@ -54,6 +54,7 @@ def assign(
     scales = {each.variable.name: each.scale for each in view.timelines()}
     for name in scales:
         sheet.insert(len(sheet.columns), name, "", allow_duplicates=True)
+    sheet[ASSIGNMENT_MARK] = now().date().isoformat()
     choices = {name: scale.categories for name, scale in scales.items() if scale.level != "multilabel"}
     return Assignment(sheet, rota.pairs.total(), dict(rota.pairs), choices)
 
@@ -67,7 +68,9 @@ def _available(recent: Recent, away: Sequence[str]) -> Ints:
     if ledger.master in absent:
         raise UserError("Double-coding is against the master coder, who cannot be away. Name another master first.")
     busiest = np.argsort(-recent.rated_by, kind="stable")[:MOST_RATERS_PAIRED].tolist()
-    working = {code for code in busiest if recent.rated_by[code]} | ({ledger.master} - {None})
+    working = {code for code in busiest if recent.rated_by[code]} | (
+        set() if ledger.master is None else {ledger.master}
+    )
     people = [code for code in working - absent if ledger.raters[code].role != "model"]
     if len(people) < 2:
         raise UserError("Double-coding needs two raters who have rated lately and are not away.")
@@ -80,7 +83,7 @@ class _Rota:
     def __init__(self, recent: Recent, raters: Ints) -> None:
         ledger: Ledger = recent.timeline.ledger
         self.recent, self.raters = recent, raters
-        self.names = [ledger.rater_names[code] for code in raters.tolist()]
+        self.names: list[str] = [ledger.rater_names[code] for code in raters.tolist()]
         self.order = {name: natural_order(name) for name in self.names}
         self.master = None if ledger.master is None else raters.tolist().index(ledger.master)
         self.checked, self.shared = recent.checked_by[raters].astype(float), recent.shared(raters)
@@ -114,7 +117,8 @@ def _of_rated(study: Study, size: int, rota: _Rota, rng: np.random.Generator) ->
 
     pool = rng.permutation(np.flatnonzero(owner >= 0))
     waiting = [pool[owner[pool] == code][:size].tolist() for code in rota.raters.tolist()]
-    has_more, sizes, second = np.array([bool(units) for units in waiting]), np.bincount(unit_of), {}
+    has_more, sizes = np.array([bool(units) for units in waiting]), np.bincount(unit_of)
+    second: dict[int, str] = {}
     while has_more.any() and len(second) < size:
         one = int(np.where(has_more, rota.checked, np.inf).argmin())
         unit = waiting[one].pop()

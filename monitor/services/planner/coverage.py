@@ -1,9 +1,11 @@
 """How much of each rater's recent work was checked, and which pairs hardly meet."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from monitor.readers.coding import natural_order
 from monitor.services.timeline import Timeline
@@ -13,6 +15,7 @@ RECENT_DAYS = 28
 DAY = 86_400_000_000
 ENOUGH_ITEMS, ENOUGH_CLUSTERS = 30, 5
 THIN_ITEMS, THIN_CLUSTERS = 10, 2
+MOST_ASSIGNED = 10_000
 MOST_RATERS_PAIRED = 300  # the busiest; a crowd's pairs would be millions, and nearly all empty
 
 
@@ -45,6 +48,14 @@ class Coverage:
     raters: list[RaterCoverage]  # the least checked first
     pairs: int
     thin_pairs: list[PairCoverage]  # the thinnest first
+    islands: list[list[str]]  # groups that meet nobody of the largest group
+
+    @property
+    def weekly_checks(self) -> int:
+        """What to double-code in a week: the present pace, and a quarter of what the under-checked lack."""
+        lacking = sum(self.enough - each.checked for each in self.raters if each.under_checked)
+        checks = (sum(each.checked for each in self.raters) + lacking) * 7 / RECENT_DAYS
+        return min(max(math.ceil(checks / 2), 1), MOST_ASSIGNED)
 
 
 class Recent:
@@ -113,7 +124,8 @@ def coverage(recent: Recent) -> Coverage:
     active = np.argsort(-recent.rated_by, kind="stable")[: min(len(raters), MOST_RATERS_PAIRED)]
     active = np.union1d(active, [] if ledger.master is None or not raters else [ledger.master]).astype(np.int64)
     first, second = np.triu_indices(len(active), 1)
-    shared, first, second = recent.shared(active)[first, second], active[first], active[second]
+    table = recent.shared(active)
+    shared, first, second = table[first, second], active[first], active[second]
     wanted = (
         np.full(len(shared), True) if ledger.master is None else (first == ledger.master) | (second == ledger.master)
     )
@@ -130,4 +142,12 @@ def coverage(recent: Recent) -> Coverage:
         raters=raters,
         pairs=int(wanted.sum()),
         thin_pairs=[PairCoverage(names[one], names[other], count) for one, other, count in rows],
+        islands=[[names[code] for code in active[group].tolist()] for group in _groups(table)[1:]],
     )
+
+
+def _groups(shared: Ints) -> list[Ints]:
+    """Of two or more raters who are linked by shared work, the largest first."""
+    group = connected_components(sparse.csr_array(shared), directed=False)[1]
+    sizes = np.bincount(group)
+    return [np.flatnonzero(group == each) for each in np.argsort(-sizes, kind="stable") if sizes[each] > 1]

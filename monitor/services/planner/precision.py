@@ -29,7 +29,7 @@ class Precision:
 
 
 def precision(timeline: Timeline, width: float, target: float) -> Precision:
-    """Scales the present interval, which reflects clusters, weights and rare categories. Early on, assumes the target."""
+    """Scales the present interval, which reflects clusters, weights and rare categories; or assumes the target."""
     ratings, scale, master = timeline.ratings(timeline.counted), timeline.scale, timeline.ledger.master
     shared = np.bincount(ratings.item, minlength=len(timeline.references)) > 1
     if master is not None:
@@ -47,7 +47,7 @@ def precision(timeline: Timeline, width: float, target: float) -> Precision:
         if figure.low is None or figure.high is None
         else (figure.high - figure.low) * (figures.items / have) ** 0.5
     )
-    planned = items_for_width(width, target, _shares(ratings, timeline))  # also refuses a width that makes no sense
+    planned = items_for_width(width, target, _shares(ratings))  # also refuses a width that makes no sense
     if now and have >= FEWEST_TO_EXTRAPOLATE and figure.value != 1:
         how = "Scaled from the interval so far: four times the items halve its width."
         return Precision(statistic, have, now, max(math.ceil(have * (now / width) ** 2), 2), how)
@@ -58,8 +58,8 @@ def precision(timeline: Timeline, width: float, target: float) -> Precision:
     return Precision(statistic, have, now, None, how)
 
 
-def _shares(ratings: Ratings, timeline: Timeline) -> list[float]:
+def _shares(ratings: Ratings) -> list[float]:
     """Of the commonest categories; an even split while there is only one, or none."""
-    counts = [] if timeline.scale.is_measurement else np.sort(np.bincount(ratings.value.astype(np.int64)))
-    used = [float(count) for count in counts[-MOST_CATEGORIES:] if count]
+    counts = np.sort(np.unique(ratings.value, return_counts=True)[1])
+    used = [float(count) for count in counts[-MOST_CATEGORIES:]]
     return used if len(used) > 1 else [1.0, 1.0]

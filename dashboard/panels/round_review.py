@@ -1,0 +1,103 @@
+"""The results of a calibration round, by rater and by item. Part of the round's page."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.services.access import Role, Study
+from monitor.services.calibration.history import RoundHistory
+from monitor.services.calibration.review import VariableReview, review_round
+from monitor.services.calibration.sets import correct_reference
+from monitor.services.calibration.verdicts import AGAINST, FAIL, STANDARDS, UNDECIDED
+from monitor.services.review.rulings import Value, scale_of
+
+from .. import filters, widgets
+from ..charts.calibration import intervals
+from ..media import show_link
+from ..text import count, plain
+
+CONFUSIONS_SHOWN = 2
+
+
+def review(study: Study, round_: RoundHistory) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        variable = filters.choice("Variable", [each.variable for each in round_.variables], "variable")
+        view = filters.switch("Show", ["raters", "items"], "by", spell=lambda each: f"By {each[:-1]}")
+    found = review_round(study, round_.id, variable)
+    for each in found.variables:
+        if doubtful := sum(item.contradicted for item in each.items):
+            standard = AGAINST[each.results.basis]
+            st.warning(f"On {count(doubtful, 'item')} most raters contradict {standard}. Check those before you judge.")
+        frame = _raters(each, found.set.target) if view == "raters" else _items(study, each)
+        widgets.downloads(f"{round_.name} {variable} by {view}", frame.copy)
+
+
+def _raters(each: VariableReview, target: float) -> pd.DataFrame:
+    results = each.results
+    widgets.chart(intervals(results, target))
+    st.caption(
+        f"{plain(results.statistic.capitalize())} against {AGAINST[results.basis]}, with 95% intervals. A rater passes "
+        f"when the whole interval reaches the target of {target:g}, and fails when it all lies below."
+    )
+    columns = [against for against in AGAINST if any(against in one.result.scores for one in each.raters)]
+    worst_first = sorted(each.raters, key=lambda one: (one.result.verdict != FAIL, one.result.verdict != UNDECIDED))
+    frame = pd.DataFrame(
+        {"Rater": one.rater, "Verdict": one.result.verdict or "sets the standard"}
+        | {f"With {AGAINST[against]}": str(one.result.scores.get(against, "–")) for against in columns}
+        | {
+            "Severity": one.leaning if one.severity.items else None,
+            "Confused most": "; ".join(map(str, one.confusions[:CONFUSIONS_SHOWN])) or None,
+        }
+        for one in worst_first
+    ).dropna(axis="columns", how="all")
+    widgets.table(frame.iloc[:, : 2 + len(columns)])
+    if frame.shape[1] > 2 + len(columns):
+        st.subheader("In what way they differ", anchor=False)
+        widgets.table(frame.drop(columns=frame.columns[1 : 2 + len(columns)]))
+        if "Severity" in frame:
+            st.caption(
+                f"Severity is how far a rater's answers lie to one side of {AGAINST[results.basis]}, on average."
+            )
+    return frame
+
+
+def _items(study: Study, each: VariableReview) -> pd.DataFrame:
+    standard = STANDARDS[each.results.basis]
+    frame = pd.DataFrame(
+        {
+            "Item": item.item,
+            standard: item.standard,
+            "Check it": "contradicted" if item.contradicted else None,
+            "Agreeing": round(item.agreeing, 2),
+            "Answers": item.spread,
+            "Text": item.text,
+        }
+        for item in each.items
+    ).dropna(axis="columns", how="all")
+    bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="percent", width="small")
+    picked = widgets.table(frame, columns={"Agreeing": bar}, pick=f"item of {each.results.variable}")
+    st.caption("The most contested come first. Click an item to see who answered what.")
+    if picked is not None:
+        item = each.items[picked]
+        with st.container(border=True):
+            st.markdown(f"**{plain(item.item)}** · {standard}: **{plain(item.standard or 'none')}**")
+            st.text(item.text or "")
+            show_link(item.link or "", "reviewed")
+            for answer, raters in item.answers.items():
+                st.markdown(f"**{plain(answer)}**: {plain(', '.join(raters))}")
+            if each.results.basis == "reference" and study.allows(Role.LEAD):
+                _correct(study, each.results.variable, item.item)
+    return frame
+
+
+def _correct(study: Study, variable: str, item: str) -> None:
+    scale, label = scale_of(study, variable), "The reference should be"
+    with st.form(f"correct {variable} {item}", border=False):
+        if scale.level == "multilabel":
+            value: Value = st.multiselect(label, scale.categories, width=400)
+        elif scale.is_measurement:
+            value = st.text_input(label, width=240)
+        else:
+            value = st.selectbox(label, scale.categories, None, width=240) or ""
+        if st.form_submit_button("Correct the reference"):
+            said = "The reference is corrected, and every round of this item is judged afresh."
+            widgets.act(lambda: correct_reference(study, variable, item, value), said)

@@ -1,0 +1,71 @@
+"""Making a calibration set: from the study's items, from a file, or from an imported wave."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.readers.read import Source
+from monitor.services.access import Study
+from monitor.services.calibration import sets
+from monitor.services.calibration.suggestions import suggest_items
+from monitor.services.codebook import list_variables
+from monitor.services.review.values import Speller
+
+from .. import filters, widgets
+from ..navigation import link
+from ..text import count, plain
+
+WAYS = {"items": "This study's items", "file": "A file", "wave": "An imported wave"}
+
+
+def show(study: Study) -> None:
+    widgets.heading("New calibration set", "Items with reference values, for raters to train on and to score again.")
+    link("calibration", "Back to calibration", icon="arrow_back")
+    way = filters.switch("Make it from", list(WAYS), "from", spell=WAYS.__getitem__)
+    name = st.text_input("Name of the set", max_chars=200, width=400, help="A set that has this name gains the items.")
+    {"items": _from_items, "file": _from_file, "wave": _from_wave}[way](study, name)
+
+
+def _made(size: int) -> str:
+    return f"The set has {count(size, 'item')}. Go back to calibration to open its first round."
+
+
+def _from_items(study: Study, name: str) -> None:
+    hint = "With under 50 items, even good raters often get the verdict 'too few items to tell'."
+    suggestion = suggest_items(study, st.number_input("Items", 1, sets.MOST_ITEMS, 60, 10, help=hint, width=200))
+    if not suggestion.items:
+        widgets.empty("No item has a settled value yet. Double-code some items or record rulings, or use a file.")
+        return
+    st.caption("Every category takes its turn. A reference is a ruling, else the master's value, else a unanimous one.")
+    if suggestion.uncovered:
+        missing = ", ".join(f"{category} ({variable})" for variable, category in suggestion.uncovered[:20])
+        st.warning(plain(f"None of these items covers: {missing}."))
+    spellers = {variable.name: Speller(variable) for variable in list_variables(study)}
+    rows = [
+        {"Use": True, "Item": each.item, "Text": each.text}
+        | {f"{v} ": f"{spellers[v].shown(value)} ({each.basis[v]})" for v, value in each.references.items()}
+        for each in suggestion.items
+    ]
+    frame = pd.DataFrame(rows).dropna(axis="columns", how="all")
+    text = {"Text": st.column_config.TextColumn(width="medium")}
+    edited = st.data_editor(frame, hide_index=True, disabled=frame.columns[1:], column_config=text, placeholder="–")
+    kept = {each.item: each.references for each, use in zip(suggestion.items, edited["Use"], strict=True) if use}
+    if st.button(f"Make the set of {count(len(kept), 'item')}", "make_set", type="primary"):
+        widgets.act(lambda: sets.set_from_items(study, name, kept), _made)
+
+
+def _from_file(study: Study, name: str) -> None:
+    st.write("A row for each item, with its text or link and a column of reference values for each variable:")
+    st.code("item,text,tone_reference\nC01,Where is my parcel?,neutral", language=None)
+    file = st.file_uploader("File of items")
+    if st.button("Make the set", type="primary", disabled=file is None) and file:
+        widgets.act(lambda: sets.set_from_file(study, name, Source(file.name, file.getvalue())), _made)
+
+
+def _from_wave(study: Study, name: str) -> None:
+    if not (waves := sets.list_waves(study)):
+        widgets.empty("This study's production ratings have no rounds. A file brings them in a column named round.")
+        return
+    wave = filters.choice("Wave", waves, "wave")
+    st.caption("Its ratings leave the headline figures, trends and final data set. The round's page can undo this.")
+    if st.button("Make it a calibration round", type="primary"):
+        widgets.act(lambda: sets.adopt_wave(study, wave, name), f"{wave} is now a calibration round.")

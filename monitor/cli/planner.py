@@ -1,0 +1,88 @@
+"""Commands that plan the double-coding."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from monitor.cli.common import json_option, print_json, print_table, say, with_study, write_file
+from monitor.errors import UserError
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
+    from monitor.services.planner.coverage import Recent
+
+PAIRS_SHOWN = 10
+_variable_option = click.option("--variable", metavar="NAME", help="[default: the study's first]")
+
+
+@click.command()
+@_variable_option
+@click.option("--margin", type=click.FloatRange(0.001, 1), default=0.05, show_default=True, help="Of the interval.")
+@with_study
+@json_option
+def plan(variable: str | None, margin: float, study: "Study", as_json: bool) -> None:
+    """Who is under-checked, what the overlap could catch, and how many items are needed."""
+    from monitor.services.planner.coverage import coverage
+    from monitor.services.planner.precision import precision
+    from monitor.services.studies import settings
+
+    recent = _recent(study, variable)
+    found, needs = coverage(recent), precision(recent.timeline, 2 * margin, settings(study).target)
+    if as_json:
+        print_json({"variable": recent.timeline.variable.name, "coverage": asdict(found), "precision": asdict(needs)})
+        return
+    say(f"{recent.timeline.variable.name}: {found.unit}s {found.period}\n")
+    rows = ((r.rater, r.rated, r.checked, "under-checked" if r.under_checked else "") for r in found.raters)
+    print_table(("rater", "coded", "checked", ""), rows)
+    say(f"\nPairs that share fewer than {found.thin} {found.unit}s: {len(found.thin_pairs):,} of {found.pairs:,}.")
+    for pair in found.thin_pairs[:PAIRS_SHOWN]:
+        say(f"  {pair.rater} and {pair.partner}: {pair.shared}")
+    for island in found.islands:
+        say(f"{', '.join(island)} check only each other.")
+    needed = "" if needs.needed is None else f" A margin of {margin:g} needs about {needs.needed:,}."
+    say(f"\nDouble-coded items so far: {needs.have:,}.{needed} {needs.how}")
+
+
+@click.command()
+@click.option("-o", "--output", "file", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--items", "size", type=int, metavar="N", help="Or clusters.  [default: about a week's worth]")
+@click.option("--away", multiple=True, metavar="RATER", help="Give them nothing. Repeat it for several.")
+@click.option("--upcoming", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file of new items.")
+@_variable_option
+@with_study
+def assign(
+    file: Path, size: int | None, away: tuple[str, ...], upcoming: Path | None, variable: str | None, study: "Study"
+) -> None:
+    """Write next week's double-coding assignment, as CSV or xlsx."""
+    from monitor.readers.read import Source
+    from monitor.services.planner.assignment import assign
+    from monitor.services.planner.coverage import coverage
+    from monitor.services.spreadsheets import to_csv
+
+    if file.suffix.lower() not in (".csv", ".xlsx"):
+        raise UserError(f"{file} must end in .csv or .xlsx.")
+    if file.exists():
+        raise UserError(f"{file} exists, and may be filled in. Choose another name.")
+    recent = _recent(study, variable)
+    found, source = coverage(recent), Source(upcoming.name, upcoming) if upcoming else None
+    size = found.weekly_checks if size is None else size
+    made = assign(study, recent.timeline.variable.name, size, away=away, upcoming=source)
+    if not made.units:
+        raise UserError(f"No recent {found.unit} is waiting for a second rater. Name new items with --upcoming.")
+    write_file(file, made.to_xlsx() if file.suffix.lower() == ".xlsx" else to_csv(made.sheet))
+    say(f"{found.unit.capitalize()}s to double-code: {made.units:,}.", err=True)
+
+
+def _recent(study: "Study", variable: str | None) -> "Recent":
+    from monitor.services.loading import snapshot
+    from monitor.services.planner.coverage import Recent
+
+    view = snapshot(study)
+    if not view.ledger.variables:
+        raise UserError("This study has no ratings to plan from. Import some first.")
+    return Recent(view.timeline(variable or view.ledger.variables[0].name))
+
+
+COMMANDS = [plan, assign]
