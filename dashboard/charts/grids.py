@@ -9,12 +9,13 @@ import pandas as pd
 
 from monitor.services.insight.comparison import Confusion
 from monitor.services.insight.measures import Estimate, Measure
+from monitor.stats.windows import THIN_PAIR
 
 from .over_time import layer
 from .theme import INK, POOR_TO_GOOD, UNSURE, agreement_colours
 
 PICKED = "picked"  # the heat map's selection
-THIN = 20  # a pair that shares fewer items is drawn grey
+ROOMY = 7  # with more categories, a cell has room for its count alone
 
 
 def confusion_chart(table: Confusion) -> alt.LayerChart:
@@ -25,8 +26,8 @@ def confusion_chart(table: Confusion) -> alt.LayerChart:
     cells = pd.DataFrame({"row": np.take(names, row), "column": np.take(names, column), "count": counts.ravel()})
     # Disagreements are the smaller shares, and the ones to be seen.
     cells = cells.assign(share=share, tone=np.where(row == column, share, -np.minimum(2.5 * share, 1)))
-    both = [f"{share:.0%}  ({count:,})" for share, count in zip(share, counts.ravel(), strict=True)]
-    cells["text"] = np.where(cells["count"] == 0, "", both if len(names) <= 5 else cells["count"].astype(str))
+    cells["percent"] = [f"{share:.0%}" if count else "" for share, count in zip(share, counts.ravel(), strict=True)]
+    cells["items"] = [f"{count:,}" if count else "" for count in counts.ravel()]
     grid = {"x": _side("column", names, table.subject, top=True), "y": _side("row", names, table.yardstick)}
     tooltip = [
         {"field": "row", "title": "Row"},
@@ -36,11 +37,15 @@ def confusion_chart(table: Confusion) -> alt.LayerChart:
     ]
     scale = {"domain": [-1, 0, 1], "range": list(POOR_TO_GOOD), "interpolate": "rgb"}
     tone = {"field": "tone", "type": "quantitative", "scale": scale, "legend": None}
-    layers = [
-        layer(cells, {"type": "rect", "cornerRadius": 3}, color=tone, tooltip=tooltip, **grid),
-        layer(cells, {"type": "text", "color": INK, "fontSize": 12}, text={"field": "text"}, tooltip=tooltip, **grid),
-    ]
-    return alt.LayerChart(layer=layers, height=min(44 * len(names), 340) + 70)
+    is_roomy = len(names) <= ROOMY
+    lines = (
+        {"percent": {"dy": -6, "fontSize": 13, "fontWeight": 600}, "items": {"dy": 9}} if is_roomy else {"items": {}}
+    )
+    layers = [layer(cells, {"type": "rect", "cornerRadius": 3}, color=tone, tooltip=tooltip, **grid)]
+    for field, style in lines.items():
+        mark = {"type": "text", "color": INK, "fontSize": 11, **style}
+        layers.append(layer(cells, mark, text={"field": field}, tooltip=tooltip, **grid))
+    return alt.LayerChart(layer=layers, height=(48 if is_roomy else 30) * len(names) + 80)
 
 
 def pairs_chart(
@@ -71,7 +76,7 @@ def pairs_chart(
             {"field": "items", "title": "Shared items", "format": ",d"},
         ],
     }
-    thin = {"test": f"datum.items < {THIN} || datum.text == '–'", "value": UNSURE}
+    thin = {"test": f"datum.items < {THIN_PAIR} || datum.text == '–'", "value": UNSURE}
     colour = agreement_colours(measure.label, target, cells["tone"]) | {
         "field": "tone",
         "condition": thin,

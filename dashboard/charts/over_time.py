@@ -23,7 +23,7 @@ def place(span: Span, moment: Any) -> Any:
 
 
 def x_axis(span: Span, field: str = "x") -> dict[str, Any]:
-    axis = {"title": AXIS_TITLES[span.axis], "grid": False, "tickCount": 8, "labelOverlap": True}
+    axis = {"title": AXIS_TITLES[span.axis], "grid": False, "tickCount": 8, "labelOverlap": True, "labelSeparation": 16}
     if span.axis != "time":
         scale = {"nice": False, "zero": False}
         return {"field": field, "type": "quantitative", "scale": scale, "axis": axis | {"format": ",d"}}

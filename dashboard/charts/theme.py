@@ -18,7 +18,7 @@ CATEGORIES = (BLUE, "#e69f00", GREEN, "#cc79a7", "#56b4e9", ORANGE, "#8a6fd1", "
 # Cells are opaque and pale enough for INK, whatever the page behind them.
 INK = "#16202b"
 POOR_TO_GOOD = ("#ec9455", "#f3f0ea", "#6aaee0")
-UNSURE = "#c9ced5"
+UNSURE = "#d9dde2"
 FEW_TO_MANY = ("#eef4fa", "#6aaee0")
 
 

@@ -6,9 +6,10 @@ import streamlit as st
 
 from monitor.services.access import Study, now
 from monitor.services.alerts import ACTIVE, Alert, State, set_state
+from monitor.services.insight.week import recodes_left
 
 from ..navigation import link
-from ..text import day, plain
+from ..text import count, day, plain
 from ..widgets import act
 
 COLOURS = {"open": "orange", "acknowledged": "blue", "resolved": "green"}
@@ -37,6 +38,12 @@ def alert_card(alert: Alert) -> None:
             st.markdown(f"**{plain(alert.title)}** &nbsp; {state_badge(alert)} &nbsp; :gray[{plain(variables)}]")
             st.markdown(plain(alert.cause.whole.message))
         link("alert", "See the evidence", alert=alert.id, variable=alert.cause.whole.variable)
+
+
+def recode_links(study: Study, most: int) -> None:
+    for alert, left in recodes_left(study)[:most]:
+        label = f"Recode {count(left, 'rating')} of {' and '.join(alert.cause.whole.raters) or 'the team'}"
+        link("alert", label, icon="edit_note", study=study.name, alert=alert.id, show="recode")
 
 
 def alert_actions(study: Study, alert: Alert) -> None:

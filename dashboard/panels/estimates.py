@@ -3,6 +3,7 @@
 import streamlit as st
 
 from monitor.services.insight.measures import Estimate, Measure
+from monitor.stats.wording import spell_amount
 
 from ..text import count, figure, interval, number, plain
 
@@ -19,10 +20,18 @@ def spelled(estimate: Estimate, measure: Measure) -> str:
     return figure(estimate.value, estimate.low, estimate.high, percent=measure.is_percent)
 
 
+def spelled_amount(estimate: Estimate) -> str:
+    """In the unit of the ratings, however large or small."""
+    value, low, high = (
+        "–" if each is None else spell_amount(each) for each in (estimate.value, estimate.low, estimate.high)
+    )
+    return value if "–" in (low, high) else f"{value} (95% interval {low} to {high})"
+
+
 def support(estimate: Estimate, *, percent: bool = False) -> str:
     items = count(estimate.items, "item")
     if estimate.value is None:
-        return f"Undefined: the ratings of {items} do not vary" if estimate.items else "No shared items"
+        return f"Undefined: the ratings of {items} do not vary" if estimate.items else "No items to compare"
     ends = interval(estimate.low, estimate.high, percent=percent)
     return f"95% interval {ends} · {items}" if ends else items
 

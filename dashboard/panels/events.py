@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from monitor.services.access import Role, Study, now
-from monitor.services.events import Event, EventKind, add_event, remove_event
+from monitor.services.events import Event, EventKind, add_event, list_events, remove_event
 from monitor.services.insight.axis import EVENT_TITLES, event_title
 from monitor.services.insight.effects import Effect, effect
 from monitor.services.insight.measures import Measure
@@ -33,7 +33,8 @@ def event_form(study: Study, rater: str | None, *, is_timed: bool, label: str = 
     if not study.allows(Role.LEAD):
         return
     raters, today = visible_raters(study), now().date()
-    with st.popover(label, icon=":material/school:"), st.form("event", True, border=False, width=340):
+    key = f"event_{len(list_events(study))}"  # a new one closes the form once it is saved
+    with st.popover(label, icon=":material/school:", key=f"note_{key}"), st.form(key, True, border=False, width=340):
         kind = st.selectbox("What happened", KINDS, format_func=EVENT_TITLES.__getitem__)
         who = st.selectbox("To whom", [None, *raters], raters.index(rater) + 1 if rater in raters else 0, _whom)
         date = st.date_input("When", today, max_value=today, format="YYYY-MM-DD") if is_timed else today

@@ -30,8 +30,8 @@ def show(study: Study) -> None:
     whole = alert.cause.whole
     heading(alert.title)
     st.markdown(f"#### {plain(whole.message)}", anchors=False)
-    dates = {"detected": whole.detected_at, "recovered": whole.recovered_at}
-    facts = [f"Alert {alert.id}", *(f"{name} {day(time)}" for name, time in dates.items() if time)]
+    dates = {"detected": whole.detected_at, "ended" if alert.is_note else "recovered": whole.recovered_at}
+    facts = [f"No. {alert.id}", *(f"{name} {day(time)}" for name, time in dates.items() if time)]
     st.markdown(f"{state_badge(alert)} &nbsp; :gray[{' · '.join(facts)}]")
     if study.allows(Role.LEAD) and not alert.is_note and alert.state != "withdrawn":
         with st.container(horizontal=True):

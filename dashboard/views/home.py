@@ -7,13 +7,14 @@ import streamlit as st
 from monitor.services.access import Role, Study
 from monitor.services.alerts import Alert, list_alerts
 from monitor.services.calibration.scoring import OpenRound, open_rounds
-from monitor.services.insight.week import Week, last_week, recodes_left
+from monitor.services.insight.week import Week, last_week
 from monitor.services.status import freshness
 from monitor.services.studies import list_studies
 
 from ..filters import paged
 from ..navigation import link
 from ..page_list import Visit
+from ..panels.alerts import recode_links
 from ..panels.estimates import spelled
 from ..text import count, day, plain
 from ..widgets import heading
@@ -80,9 +81,7 @@ def _next_steps(study: Study, alerts: list[Alert], week: Week) -> None:
         link("alert", label, icon="notifications", study=name, alert=alert.id)
     if others := alerts[LINES_A_KIND:]:
         link("alerts", f"See {count(len(others), 'more alert')}", icon="notifications", study=name)
-    for alert, left in recodes_left(study)[:LINES_A_KIND]:
-        label = f"Recode {count(left, 'rating')} of {alert.cause.whole.rater or 'the team'}"
-        link("alert", label, icon="edit_note", study=name, alert=alert.id, show="recode")
+    recode_links(study, LINES_A_KIND)
     for round_ in open_rounds(study)[:LINES_A_KIND]:
         link("round", f"Follow up {_named(round_)}", icon="target", study=name, round=round_.id)
     if freshness(study).error:

@@ -17,17 +17,18 @@ from monitor.stats.wording import spell_figure
 from ..charts.trend import glimpse_chart
 from ..filters import choice
 from ..navigation import go, link
-from ..panels.alerts import alert_card
+from ..panels.alerts import alert_card, recode_links
 from ..panels.estimates import show_estimate, spelled, target_badge
 from ..panels.headline import explain_headline
 from ..text import count, plain
-from ..widgets import chart, heading, no_ratings, table, tinted
+from ..widgets import chart, empty, heading, no_ratings, table, tinted
 
 ALERTS_SHOWN, CARDS_A_ROW, MOST_CARDS, RATERS_SHOWN, VARIABLES_A_RATER = 3, 3, 6, 10, 4
 
 
 def show(study: Study) -> None:
-    variables = {variable["name"]: variable for variable in status(study, with_pairs=False)["variables"]}
+    current = status(study, with_pairs=False)
+    variables = {variable["name"]: variable for variable in current["variables"]}
     if not variables:
         heading(study.name)
         no_ratings()
@@ -35,9 +36,7 @@ def show(study: Study) -> None:
     ratings, raters = sum(v["ratings"] for v in variables.values()), max(v["raters"] for v in variables.values())
     heading(study.name, f"{count(ratings, 'rating')} · {count(raters, 'rater')} · {count(len(variables), 'variable')}")
     active = [alert for alert in list_alerts(study) if alert.state in ACTIVE and not alert.is_note]
-    _attention(
-        [alert for alert in active if alert.state != "snoozed"], any(v["shared_items"] for v in variables.values())
-    )
+    _attention(study, [alert for alert in active if alert.state != "snoozed"], current)
 
     alerted = {finding.variable for alert in active for finding in alert.cause.findings}
     names = sorted(variables, key=lambda name: name not in alerted)
@@ -48,15 +47,18 @@ def show(study: Study) -> None:
     explain_headline(variables[choice("Variable", names, "variable")])
 
 
-def _attention(alerts: list[Alert], can_tell: bool) -> None:
+def _attention(study: Study, alerts: list[Alert], current: dict[str, Any]) -> None:
     for alert in sorted(alerts, key=lambda alert: alert.state != "open")[:ALERTS_SHOWN]:
         alert_card(alert)
     if others := alerts[ALERTS_SHOWN:]:
         link("alerts", f"See {count(len(others), 'more alert')}")
-    if not alerts and can_tell:
-        st.success("No alert needs attention today.", icon=":material/check_circle:")
+    if not any(variable["shared_items"] for variable in current["variables"]):
+        empty("No item has two ratings yet. Double-code some, so that agreement can be measured.")
+    elif not alerts and current["refreshed_at"] is None:
+        empty("These ratings have not been checked for drift yet. Trends and alerts come with the first refresh.")
     elif not alerts:
-        st.info("No item has two ratings yet. Double-code some, so that agreement can be measured.")
+        st.success("No alert needs attention today.", icon=":material/check_circle:")
+    recode_links(study, ALERTS_SHOWN)
 
 
 def _cards(study: Study, variables: list[dict[str, Any]]) -> None:

@@ -10,8 +10,9 @@ from monitor.services.access import Study
 from monitor.services.insight.pairs import list_pairs
 from monitor.services.insight.trends import target_for
 from monitor.stats.pairs import MOST_PAIRS
+from monitor.stats.windows import THIN_PAIR
 
-from ..charts.grids import PICKED, THIN, pairs_chart
+from ..charts.grids import PICKED, pairs_chart
 from ..filters import switch, variable_and_measure
 from ..navigation import go, link
 from ..panels.estimates import spelled
@@ -38,12 +39,13 @@ def show(study: Study) -> None:
     built = pairs_chart(figures, raters, measure, target_for(study, measure))
     for picked in chart(built, on_select="rerun", key="pair_map")["selection"].get(PICKED) or ():
         go("pair", rater=picked["rater"], partner=picked["partner"], variable=variable, statistic=measure.key)
-    words = f"Point at a cell for its interval. A grey one rests on fewer than {THIN} items, or is undefined."
+    words = f"Point at a cell for its interval. A grey one rests on fewer than {THIN_PAIR} items, or is undefined."
     if len(shared) > MOST_RATERS:
         words += f" The map has the {MOST_RATERS} raters who share most items."
     st.caption(words)
 
-    st.subheader("Lowest first", anchor=False)
+    st.subheader("In figures", anchor=False)
+    st.caption("The lowest first, with 95% intervals. Pairs that share few items come last.")
     rows = pd.DataFrame(
         {
             "Rater": pair.rater,

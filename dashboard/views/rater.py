@@ -6,13 +6,12 @@ import streamlit as st
 from monitor.services.access import Role, Study
 from monitor.services.insight.axis import event_title
 from monitor.services.insight.team import Profile, profile, visible_raters
-from monitor.stats.wording import spell_amount
 
 from ..charts.prevalence import category_use_chart
 from ..filters import choice, variable_and_measure
 from ..navigation import link
 from ..panels.alerts import alert_card
-from ..panels.estimates import show_estimate
+from ..panels.estimates import show_estimate, spelled_amount
 from ..panels.events import event_form, show_effects
 from ..panels.trends import show_trend
 from ..text import count, day, plain
@@ -77,11 +76,10 @@ def _habits(found: Profile) -> None:
         return
     name, others, severity = found.rater.name, found.yardstick.replace("The others", "the others"), found.severity
     st.subheader("Use of the scale", anchor=False)
-    if severity and severity.value is not None and severity.low is not None and severity.high is not None:
-        way = "higher than" if severity.low > 0 else "lower than" if severity.high < 0 else "much like"
-        value, low, high = map(spell_amount, (severity.value, severity.low, severity.high))
-        unit = "" if found.category_use.empty else " grades"
-        words = f"{name} rates {way} {others}: the mean difference is {value}{unit} (95% interval {low} to {high})."
+    if severity.value is not None:
+        way = "much like" if not severity.is_clear_of_zero else "higher than" if severity.value > 0 else "lower than"
+        unit = "" if found.category_use.empty else " in grades"
+        words = f"{name} rates {way} {others}. The mean difference{unit} is {spelled_amount(severity)}."
         st.markdown(f"**Severity:** {plain(words)}")
     if len(found.category_use):
         chart(category_use_chart(found.category_use, name, found.yardstick))

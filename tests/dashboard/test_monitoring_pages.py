@@ -30,7 +30,12 @@ def drift_id(study):
 @pytest.mark.parametrize("kind", ["ordinal", "ratio", "multilabel", "round"])
 def test_the_pages_draw_every_kind_of_study(open_page, study, kind):
     load(study, kind)
-    for url, drawn in (("overview", 1), ("trends", 2), ("rater", 1 if kind == "ratio" else 2), ("alert", 3)):
+    for url, drawn in (
+        ("overview", 1),
+        ("trends", 2),
+        ("rater", 1 if kind == "ratio" else 2),
+        ("alert", 2 if kind == "ratio" else 3),
+    ):
         app = open_page(url, rater="R1", alert=drift_id(study))
         assert (len(charts(app)), len(app.error)) == (drawn, 0), url
 

@@ -68,11 +68,11 @@ class Comparison:
         figures = between(self.own, self.other, timeline.scale, self._cluster, tolerance=timeline.variable.tolerance)
         return measure.of_figures(figures)
 
-    def severity(self) -> Estimate | None:
-        """How much higher the subject rates, in grades or units. None on a scale without an order."""
+    def severity(self) -> Estimate:
+        """How much higher the subject rates, in grades or units. Undefined on a scale without an order."""
         scale = self.timeline.scale
         if not len(self) or scale.level in ("nominal", "multilabel"):
-            return None
+            return Estimate()
         (found,) = compare(
             SideBySide.of(np.zeros_like(self.position), self.own, self.other, self._cluster, scale), scale
         )
@@ -85,6 +85,8 @@ class Comparison:
         width = len(scale.label_sets or scale.categories)
         used = np.bincount(np.append(among.own, among.other).astype(np.int64), minlength=width)
         shown = commonest(used, width if width <= MOST_VALUES else MOST_VALUES - 1)
+        if scale.level == "multilabel":
+            shown.sort(key=scale.label_sets.__getitem__)
         names = [scale.spell(code) for code in shown] + [OTHER] * (len(shown) < width)
         place = np.full(width, len(shown))
         place[shown] = np.arange(len(shown))
@@ -93,11 +95,14 @@ class Comparison:
         return Confusion(pd.DataFrame(counts, names, names), self.subject, self.yardstick)
 
     def examples(self, study: Study, most: int, first: Mask | None = None) -> pd.DataFrame:
-        """Disagreements: those marked `first`, then the widest on an ordered scale, then the newest."""
+        """Disagreements: those marked `first`, then the widest or those of the commonest confusion, then the newest."""
         timeline, gap = self.timeline, np.abs(self.own - self.other)
         differs = np.flatnonzero(gap > (timeline.variable.tolerance if timeline.scale.is_measurement else 0))
-        width = np.sign(gap) if timeline.scale.level in ("nominal", "multilabel") else gap
-        keys = (differs, width[differs], *(() if first is None else (first[differs],)))
+        rank = gap[differs]
+        if not timeline.scale.is_measurement:
+            cell = distinct((self.own * (self.other.max(initial=0) + 1) + self.other).astype(np.int64)[differs])[1]
+            rank = add_up(cell, None)[cell]
+        keys = (differs, rank, *(() if first is None else (first[differs],)))
         chosen = differs[np.lexsort(keys)[::-1][:most]]
         position = self.position[chosen]
         return item_details(study, timeline.ledger.item_ids[timeline.item[position]]).assign(

@@ -32,9 +32,9 @@ class Effect:
     @property
     def verdict(self) -> Verdict:
         change = self.change
-        if change.low is None or change.high is None or min(self.before.items, self.after.items) < FEWEST_ITEMS:
+        if change.value is None or min(self.before.items, self.after.items) < FEWEST_ITEMS:
             return "too_few"
-        return "better" if change.low > 0 else "worse" if change.high < 0 else "unclear"
+        return "unclear" if not change.is_clear_of_zero else "better" if change.value > 0 else "worse"
 
 
 def events_since(study: Study, finding: Finding) -> list[Event]:

@@ -11,6 +11,7 @@ from monitor.services.insight.comparison import Comparison, with_others
 from monitor.services.insight.measures import Estimate, Measure
 from monitor.services.insight.trends import rater_code
 from monitor.services.loading import snapshot
+from monitor.stats.windows import THIN_PAIR
 from monitor.store import trends
 
 
@@ -23,7 +24,10 @@ class Pair:
 
 
 def list_pairs(study: Study, variable: str, measure: Measure) -> list[Pair]:
-    """Those that refresh follows, which in a crowd are the ones that share most items. The lowest first."""
+    """Those that refresh follows, which in a crowd are the ones that share most items.
+
+    The lowest first, and those with few shared items last.
+    """
     ledger = snapshot(study).ledger
     names = {rater.id: rater.name for rater in ledger.raters}
     with study.reading() as connection:
@@ -33,7 +37,9 @@ def list_pairs(study: Study, variable: str, measure: Measure) -> list[Pair]:
         if row.rater_id in names and row.partner_id in names:  # not so between a merge and the next refresh
             rater, partner = sorted((names[row.rater_id], names[row.partner_id]), key=natural_order)
             pairs.append(Pair(rater, partner, measure.of_row(row), measure.of_row(row, "latest_")))
-    return sorted(pairs, key=lambda pair: (pair.overall.value is None, pair.overall.value))
+    return sorted(
+        pairs, key=lambda pair: (pair.overall.items < THIN_PAIR, pair.overall.value is None, pair.overall.value)
+    )
 
 
 def partners_of(study: Study, variable: str, rater: str) -> list[str]:

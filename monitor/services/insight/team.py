@@ -49,7 +49,7 @@ class Profile:
     trend: Trend
     yardstick: str
     compared: int  # items behind `severity` and `category_use`
-    severity: Estimate | None
+    severity: Estimate
     category_use: pd.DataFrame  # category, own, others: shares of the same items
     with_themselves: Estimate
     alerts: list[Alert]
