@@ -48,7 +48,7 @@ def review(study: Study, queue: Queue, positions: Ints, item: str) -> None:
 
 def _item(case: Case, variable: str) -> None:
     with st.container(border=True):
-        st.subheader(plain(f"{variable} of item {case.item}"), anchor=False)
+        st.subheader(plain(f"Item {case.item} · {variable}"), anchor=False)
         if case.details:
             st.caption(plain(" · ".join(f"{name}: {value}" for name, value in case.details.items())))
         if case.text:
@@ -77,7 +77,7 @@ def _who(answers: list[Answer]) -> str:
 
     if len(answers) <= MOST_ANSWERS:
         return ", ".join(map(spell, answers))
-    return f"{count(len(answers), 'rater')}: {', '.join(answer.rater for answer in answers)}"
+    return f"{count(len(answers), 'rater')}, among them {', '.join(each.rater for each in answers[:MOST_ANSWERS])}"
 
 
 def _ruling_form(study: Study, variable: str, case: Case, place: Place) -> None:
@@ -114,6 +114,6 @@ def _codebook(study: Study, variable: str, case: Case) -> None:
     if description := guidance.variable.entry.description:
         st.text(description)
     for category in case.categories[:MOST_CATEGORIES]:
-        show_category(study, guidance, category, most_examples=2)
+        show_category(study, guidance, category, brief=True)
     show_rules(guidance.rules_on(case.categories))
     link("codebook", "The whole codebook", icon="menu_book")

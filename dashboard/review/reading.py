@@ -1,6 +1,7 @@
 """The codebook as people read it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from monitor.services.review.guidance import Example, Guidance, Rule, example_im
 from ..media import show_link
 from ..text import plain
 
-IMAGE_WIDTH = 280
+IMAGE_WIDTH, BRIEF_EXAMPLES, BRIEF_CHARACTERS = 280, 2, 240
 
 
 def show_rules(rules: Sequence[Rule]) -> None:
@@ -19,7 +20,8 @@ def show_rules(rules: Sequence[Rule]) -> None:
         st.markdown(f":material/rule: {plain(rule.text)}{about}")
 
 
-def show_category(study: Study, guidance: Guidance, category: str, *, most_examples: int | None = None) -> None:
+def show_category(study: Study, guidance: Guidance, category: str, *, brief: bool = False) -> None:
+    """`brief` keeps to the start of its latest examples."""
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**{plain(category)}**")
         if definition := guidance.variable.entry.definitions.get(category):
@@ -27,8 +29,14 @@ def show_category(study: Study, guidance: Guidance, category: str, *, most_examp
         else:
             st.caption("No definition yet.")
         sound = [example for example in guidance.examples_of(category) if not example.overruled]
-        for example in sound[::-1][:most_examples]:
+        if brief:
+            sound = [replace(each, text=_shortened(each.text)) for each in sound[-BRIEF_EXAMPLES:]]
+        for example in reversed(sound):
             show_example(study, guidance, example, f"{category}_{example.id}")
+
+
+def _shortened(text: str) -> str:
+    return text[:BRIEF_CHARACTERS] + "…" if text[BRIEF_CHARACTERS:] else text
 
 
 def show_example(study: Study, guidance: Guidance, example: Example, key: str) -> None:

@@ -29,7 +29,9 @@ _EXPORTS = {
 
 def show(study: Study) -> None:
     heading("Exports", "The study's data, for a spreadsheet or a statistics package.")
-    fits_excel = len(snapshot(study).ledger.rows.item) < XLSX_ROWS
+    ledger = snapshot(study).ledger
+    ratings, cells = len(ledger.rows.item), len(ledger.item_ids) * len(ledger.variables)
+    most_rows = {"ratings": ratings, "consensus": min(ratings, cells)}
     for what, (title, about) in _EXPORTS.items():
         if what == "consensus" and (unused := left_out(study)):
             about += f" It leaves out ratings: {', '.join(f'{n:,} {reason}' for reason, n in unused.items())}."
@@ -37,14 +39,14 @@ def show(study: Study) -> None:
         words.markdown(f"**{title}**  \n:gray[{plain(about)}]")
         with buttons.container(horizontal=True, horizontal_alignment="right"):
             for kind, ending, mime in (("Excel", "xlsx", XLSX_TYPE), ("CSV", "csv", CSV_TYPE)):
-                too_long = ending == "xlsx" and what in ("ratings", "consensus") and not fits_excel
+                too_long = ending == "xlsx" and most_rows.get(what, 0) >= XLSX_ROWS
                 st.download_button(
                     kind,
                     partial(_content, study, what, ending),
                     f"{what}.{ending}",
                     mime,
                     f"export_{what}_{ending}",
-                    help="More ratings than an Excel sheet has rows." if too_long else None,
+                    help="Too long for an Excel sheet." if too_long else None,
                     on_click="ignore",
                     disabled=too_long,
                     icon=":material/download:",

@@ -79,6 +79,18 @@ def test_the_exports_page_offers_each_export_both_ways(study, open_page):
     assert len(open_page("exports").get("download_button")) == 14
 
 
+def test_a_filled_in_recode_list_goes_through_the_import_page_as_recodes(study, open_page):
+    import_csv(study, "clip,who,mood\nx,R1,a\ny,R1,b\n", ReadOptions(item=("clip",), rater="who", value=("mood",)))
+    app = open_page("import", study=study.name)
+    sheet = b"item,variable,rater,original,text,link,recode\nx,mood,R1,a,,,b\ny,mood,R1,b,,,\n"
+    app.file_uploader[0].set_value([("recode.csv", sheet, "text/csv")]).run()
+    press(app, "Import into")
+    assert consensus(study)[["value", "basis", "ratings"]].values.tolist() == [
+        ["b", "recode", 1],
+        ["b", "only rating", 1],
+    ]
+
+
 def test_the_codebook_is_edited_merged_and_issued(study, open_page):
     import_csv(study, RATINGS + "w,a,aa,Typo\n")
     app = open_page("codebook", part="edit")
@@ -111,7 +123,7 @@ def test_in_a_browser_names_stay_text_and_media_wait_to_be_asked_for(study, page
         import_rows(study, rows)
         page.goto(f"{address}/disagreements")
         page.get_by_role("button", name="one by one").click()
-        page.get_by_text("value of item <script>").wait_for()
+        page.get_by_text("Item <script> · value").wait_for()
         page.get_by_text(f"{name} · {name}").wait_for()
         show = page.get_by_role("button", name="Show images from 127.0.0.1")
         show.wait_for()

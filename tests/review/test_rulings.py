@@ -140,10 +140,14 @@ def test_the_final_value_is_the_single_commonest_and_every_split_is_listed(datab
     assert sorted(map(int, listed(study))) == [item for item, values in items.items() if len(set(values)) > 1]
 
 
-def test_a_revision_settles_a_disagreement_but_what_was_first_said_still_shows(study):
+def test_a_revision_settles_or_opens_a_disagreement_and_what_was_first_said_still_shows(study):
     rate(study, {"x": "ab", "y": "aa"})
     rate(study, {"x": "aa", "y": "ac"})
-    assert disagreements(study)[["item", "status", "ratings"]].values.tolist() == [["x", "revised", "R1: a; R2: b"]]
+    assert disagreements(study)[["item", "status", "ratings"]].values.tolist() == [
+        ["x", "revised", "R1: a; R2: b (now a)"],
+        ["y", "open", "R1: a; R2: a (now c)"],
+    ]
+    assert listed(study, pair="a / c", rater="R1", partner="R2") == ["y"]
     assert [answer.revised_to for answer in case_of(study, "value", "x").answers] == [None, "a"]
     assert final(study) == {"x": ("a", "unanimous"), "y": ("", "tie")}
 

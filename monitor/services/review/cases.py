@@ -58,7 +58,12 @@ def case_of(study: Study, variable: str, item: str) -> Case:
         )
         when = timeline.when(timeline.moment[at]) if ledger.axis != "order" else ""
         answers.append(Answer(rater.name, rater.role, first, None if latest == first else latest, when))
-    given = {label for value in timeline.value[rows] for label in speller.labels(stored_text(scale, value))}
+    given = {
+        label
+        for each in (timeline, final)
+        for value in each.value[rows]
+        for label in speller.labels(stored_text(each.scale, value))
+    }
     reference = timeline.references[place] if place >= 0 else np.nan
     return Case(
         item=row.key,
@@ -67,7 +72,9 @@ def case_of(study: Study, variable: str, item: str) -> Case:
         link=row.link or "",
         details=({"cluster": row.cluster} if row.cluster else {}) | json.loads(row.groups or "{}"),
         answers=answers,
-        categories=[category for category in scale.categories if category in given],
+        categories=[
+            category for category in dict.fromkeys(scale.categories + final.scale.categories) if category in given
+        ],
         reference=None if np.isnan(reference) else scale.spell(reference),
         recode=final.scale.spell(final.recodes[place]) if place in final.recodes else None,
         history=history,

@@ -18,7 +18,7 @@ OPEN, RULED, RECODED, REVISED = range(len(STATUSES))
 
 @dataclass(frozen=True)
 class Disputes:
-    """An element for each such item, in the order of the queue. They come from the ratings that agreement counts."""
+    """An element for each such item, in the queue's order. Its raters differ as first imported, or as revised."""
 
     item: Ints
     moment: Ints  # of its latest rating
@@ -46,25 +46,35 @@ def latest_values(current: Snapshot, variable: str) -> Timeline:
 
 
 def _find(timeline: Timeline, final: Timeline) -> Disputes:
-    scale, votes = timeline.scale, count_votes(timeline)
-    item = np.flatnonzero(votes.disagree)
+    votes = count_votes(timeline)
+    status = np.full(len(votes.count), OPEN)
+    pairs: dict[tuple[str, ...], int] = {}
+    parts = [_measure(timeline, votes, votes.disagree, pairs)]
+    if final is not timeline:
+        now = count_votes(final)
+        parts.append(_measure(final, now, now.disagree & ~votes.disagree, pairs))
+        status[~now.disagree] = REVISED
+        status[list(final.recodes)] = RECODED
+    item, pair, gap, dissent, tie = map(np.concatenate, zip(*parts, strict=True))
+
     latest = np.full(len(votes.count), np.iinfo(np.int64).min)
     np.maximum.at(latest, timeline.item[timeline.counted], timeline.moment[timeline.counted])
-
-    status = np.full(len(votes.count), OPEN)
-    if final is not timeline:
-        status[~count_votes(final).disagree] = REVISED
-        status[list(final.recodes)] = RECODED
-
-    pair, pairs = _pairs(scale, votes.top[item], votes.second[item])
-    gap = (votes.high - votes.low)[item] if scale.is_measurement or scale.level == "ordinal" else np.ones(len(item))
     pair_weight = np.bincount(pair, gap, len(pairs))
-    dissent = 1 - votes.top_count[item] / votes.count[item]
-    within = (-gap,) if scale.is_measurement else (-gap, -dissent, ~_is_tie(timeline, votes)[item])
-    order = np.lexsort((-latest[item], *within, pair, -pair_weight[pair]))
-    in_order, used = first_seen(pair[order])
+    order = np.lexsort((-latest[item], ~tie, -dissent, -gap, pair, -pair_weight[pair]))
+    (in_order, used), names = first_seen(pair[order]), list(pairs)
     item, shared = item[order], int((votes.count > 1).sum())
-    return Disputes(item, latest[item], status[item], in_order, [pairs[at] for at in used], shared)
+    return Disputes(item, latest[item], status[item], in_order, [names[at] for at in used], shared)
+
+
+def _measure(
+    timeline: Timeline, votes: Votes, disputed: Mask, pairs: dict[tuple[str, ...], int]
+) -> tuple[Ints, Ints, Floats, Floats, Mask]:
+    """The items, each with its place in `pairs` (which grows), its gap, its share of dissent, and if it is tied."""
+    scale, item = timeline.scale, np.flatnonzero(disputed)
+    code, own_pairs = _pairs(scale, votes.top[item], votes.second[item])
+    pair = np.array([pairs.setdefault(each, len(pairs)) for each in own_pairs], dtype=np.int64)[code]
+    gap = (votes.high - votes.low)[item] if scale.is_measurement or scale.level == "ordinal" else np.ones(len(item))
+    return item, pair, gap, 1 - votes.top_count[item] / votes.count[item], _is_tie(timeline, votes)[item]
 
 
 def _is_tie(timeline: Timeline, votes: Votes) -> Mask:
@@ -78,10 +88,8 @@ def _pairs(scale: Scale, top: Floats, second: Floats) -> tuple[Ints, list[tuple[
         return np.zeros(len(top), np.int64), [()]
     width = max(len(scale.categories), len(scale.label_sets))
     code, keys = first_seen((np.minimum(top, second) * width + np.maximum(top, second)).astype(np.int64))
-    pairs: dict[tuple[int, ...], int] = {}
     confused = (_confused(scale, *divmod(key, width)) for key in keys.tolist())
-    merged = np.array([pairs.setdefault(pair, len(pairs)) for pair in confused], dtype=np.int64)
-    return merged[code], [tuple(scale.categories[at] for at in pair) for pair in pairs]
+    return code, [tuple(scale.categories[at] for at in pair) for pair in confused]
 
 
 def _confused(scale: Scale, one: int, other: int) -> tuple[int, ...]:

@@ -12,9 +12,10 @@ from monitor.services.access import Study
 from monitor.services.grouping import positions_in
 from monitor.services.item_table import item_table
 from monitor.services.loading import snapshot
-from monitor.services.review.disputes import OPEN, RULED, STATUSES, disputes_of
+from monitor.services.review.disputes import OPEN, RULED, STATUSES, disputes_of, latest_values
 from monitor.services.review.values import Speller, differ, spell_all
 from monitor.services.review.votes import tolerance_of
+from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.store import item_details, rulings
 
@@ -54,6 +55,7 @@ class Queue:
     def __init__(self, study: Study, variable: str) -> None:
         current = snapshot(study)
         self._study, self.timeline, self.disputes = study, current.timeline(variable), disputes_of(current, variable)
+        self._final = latest_values(current, variable)
         self.item_ids = current.ledger.item_ids[self.disputes.item]
         with study.reading() as connection:
             self._rulings = rulings.standing(connection, study.id, variable_id=self.timeline.variable.id)
@@ -118,11 +120,14 @@ class Queue:
         return pd.concat([items["item"], pd.DataFrame(columns), items.drop(columns="item")], axis=1)
 
     def _involving(self, names: list[str]) -> Mask:
-        first, *others = map(self._values_of, names)
-        return differ(first, others[0], tolerance_of(self.timeline)) if others else ~np.isnan(first)
+        found = np.zeros(len(self), dtype=bool)
+        for timeline in {self.timeline, self._final}:
+            first, *others = (self._values_of(timeline, name) for name in names)
+            found |= differ(first, others[0], tolerance_of(timeline)) if others else ~np.isnan(first)
+        return found
 
-    def _values_of(self, rater: str) -> Floats:
-        timeline, names = self.timeline, self.timeline.ledger.rater_names
+    def _values_of(self, timeline: Timeline, rater: str) -> Floats:
+        names = timeline.ledger.rater_names
         own = timeline.production & (timeline.rater == (names.index(rater) if rater in names else -1))
         by_item = np.full(len(timeline.ledger.item_ids), np.nan)
         by_item[timeline.item[own]] = timeline.value[own]
@@ -136,7 +141,11 @@ class Queue:
         rows = rows[np.argsort(place[timeline.item[rows]] * len(ledger.raters) + timeline.rater[rows])]
         names = [rater.name if rater.role == "coder" else f"{rater.name} ({rater.role})" for rater in ledger.raters]
         raters = pa.array(names, pa.string()).take(timeline.rater[rows])
-        said = pc.binary_join_element_wise(raters, spell_all(timeline.value[rows], timeline.scale.spell), ": ")
+        first, latest = (spell_all(each.value[rows], each.scale.spell) for each in (timeline, self._final))
+        value = pc.if_else(
+            pc.equal(first, latest), first, pc.binary_join_element_wise(first, " (now ", latest, ")", "")
+        )
+        said = pc.binary_join_element_wise(raters, value, ": ")
         offsets = np.searchsorted(place[timeline.item[rows]], np.arange(len(items) + 1)).astype(np.int32)
         return pc.binary_join(pa.ListArray.from_arrays(offsets, said), "; ")
 
