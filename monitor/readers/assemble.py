@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from monitor.arrow import end_to_end, to_arrow
 from monitor.readers import limits
-from monitor.readers.arrays import end_to_end, to_arrow
 from monitor.readers.cells import Cells
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import match_key, rater_key

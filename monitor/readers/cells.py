@@ -10,8 +10,8 @@ from pathlib import PurePath
 import numpy as np
 import pyarrow.compute as pc
 
+from monitor.arrow import matches, strings, to_numpy
 from monitor.readers import limits
-from monitor.readers.arrays import matches, strings, to_numpy
 from monitor.readers.column import Column, combine
 from monitor.readers.layout import Layout
 from monitor.readers.options import ReadOptions

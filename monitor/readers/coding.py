@@ -10,8 +10,8 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
+from monitor.arrow import matches, to_arrow, to_numpy
 from monitor.errors import UserError
-from monitor.readers.arrays import matches, to_arrow, to_numpy
 from monitor.readers.codebook import Entry
 from monitor.stats.ratings import Floats, Level, Scale
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.readers.arrays import strings, to_arrow, to_numpy
+from monitor.arrow import strings, to_arrow, to_numpy
 from monitor.stats.ratings import Ints, Mask
 
 Codes = NDArray[np.int32]

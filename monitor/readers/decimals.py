@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from monitor.readers.arrays import matches, to_arrow, to_numpy
+from monitor.arrow import matches, to_arrow, to_numpy
 from monitor.readers.coding import NUMBER, rater_key
 from monitor.readers.column import Column
 from monitor.readers.places import Places

@@ -7,8 +7,8 @@ from statistics import median_low
 
 import pyarrow as pa
 
+from monitor.arrow import strings
 from monitor.readers import limits
-from monitor.readers.arrays import strings
 from monitor.readers.coding import rater_key
 from monitor.readers.names import role_of, says_rater
 from monitor.readers.options import ReadOptions

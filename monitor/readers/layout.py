@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
+from monitor.arrow import matches
 from monitor.errors import UserError
 from monitor.readers import names
-from monitor.readers.arrays import matches
 from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.options import ReadOptions

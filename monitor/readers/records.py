@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monitor.arrow import strings
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
-from monitor.readers.arrays import strings
 from monitor.readers.cell_text import cell_text
 from monitor.readers.sheet import Sheet
 

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monitor.arrow import to_arrow, to_numpy
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
-from monitor.readers.arrays import to_arrow, to_numpy
 from monitor.readers.codebook import Codebook
 from monitor.readers.coding import rater_key
 from monitor.readers.column import Column

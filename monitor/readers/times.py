@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monitor.arrow import matches, to_arrow, to_numpy
 from monitor.errors import UserError
-from monitor.readers.arrays import matches, to_arrow, to_numpy
 from monitor.readers.coding import numbers
 from monitor.readers.column import Column
 from monitor.stats.ratings import Ints

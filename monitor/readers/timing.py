@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from monitor.arrow import end_to_end, matches
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
-from monitor.readers.arrays import end_to_end, matches
 from monitor.readers.cells import Cells
 from monitor.readers.column import Column
 from monitor.readers.names import SYNONYMS, squeeze

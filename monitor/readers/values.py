@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from monitor.arrow import matches, strings, to_arrow
 from monitor.readers import limits
-from monitor.readers.arrays import matches, strings, to_arrow
 from monitor.readers.codebook import Entry
 from monitor.readers.coding import (
     category_key,

@@ -5,13 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.readers.arrays import to_arrow, to_numpy
+from monitor.arrow import filled, to_arrow
 from monitor.stats.ratings import Ints
-
-
-def filled(numbers: pa.Array | pa.ChunkedArray, absent: int = -1) -> Ints:
-    """An Arrow column of integers or times, with `absent` for null."""
-    return to_numpy(pc.coalesce(numbers.cast(pa.int64()), to_arrow(np.array([absent]))[0]))
 
 
 def first_seen(keys: NDArray[np.integer]) -> tuple[Ints, Ints]:

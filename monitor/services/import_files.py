@@ -1,8 +1,7 @@
 """Reading files for a study: with its codebook, and with the mapping that its last file used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
@@ -10,22 +9,11 @@ from monitor.readers.coding import rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files, read_references
 from monitor.readers.reading import Reading
-from monitor.services.access import Role, Study
+from monitor.services.access import Study
 from monitor.services.calibration.returned import read_returned
 from monitor.services.codebook import codebook_of
-from monitor.services.studies import study_row
-
-
-def remembered_options(study: Study) -> ReadOptions | None:
-    with study.reading(Role.LEAD) as connection:
-        saved = study_row(connection, study).read_options
-    return None if saved is None else saved_options(saved)
-
-
-def saved_options(saved: Mapping[str, Any]) -> ReadOptions:
-    """From the JSON that they are stored as."""
-    fields: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
-    return ReadOptions(**fields)
+from monitor.services.mapping import names_columns, remembered_options
+from monitor.services.raters import list_raters
 
 
 def read_for_study(
@@ -48,7 +36,7 @@ def read_for_study(
     remembered = remembered_options(study) if study and recall else None
     if sheets := read_returned(study, sources):
         return replace(sheets, options=remembered or sheets.options)  # the next ordinary file is read as before
-    if remembered is None or options.item or options.value or options.rater or options.rater_columns:
+    if remembered is None or remembered == ReadOptions() or names_columns(options):
         return read_files(sources, options, declared)
     overrides = {name: value for name, value in vars(options).items() if value}
     try:
@@ -62,4 +50,27 @@ def read_for_study(
             raise UserError(f"{error} (The file was read as this study's last one was.)") from None
     if reading.is_own_export:  # what was remembered, such as --missing, is about the team's own files
         return reading if remembered == options else read_files(sources, options, declared)
+    if study and remembered.rater_from_file and not options.rater_from_file:
+        reading = _by_its_own_raters(study, sources, reading, declared)
     return replace(reading, understood=("Read as this study's last file was.", *reading.understood))
+
+
+def _by_its_own_raters(study: Study, sources: Sequence[Source], by_file: Reading, codebook: Codebook) -> Reading:
+    """The last file was one rater's, but one with a rater column must not become a new rater named after it."""
+
+    def raters(reading: Reading) -> set[str]:
+        return set(map(rater_key, reading.ratings["rater"].unique().to_pylist()))
+
+    known = {rater_key(rater.name) for rater in list_raters(study)}
+    if raters(by_file) <= known:
+        return by_file
+    try:
+        by_column = read_files(sources, replace(by_file.options, rater_from_file=False), codebook)
+    except UserError:
+        return by_file
+    if raters(by_column) <= known or raters(by_column) == raters(by_file) or len(raters(by_column)) > len(sources):
+        return by_column
+    raise UserError(
+        f"{sources[0].name} has a rater column, and this study's last file was named after its rater. "
+        "Say which holds now, with --rater or --rater-from-file."
+    )

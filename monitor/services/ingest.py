@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from monitor.arrow import filled, to_arrow, to_numpy, whole
 from monitor.readers.coding import encode, match_key
 from monitor.readers.reading import Reading
 from monitor.services import marks
@@ -19,13 +20,13 @@ from monitor.services.grouping import first_alike
 from monitor.services.ingest_names import Names
 from monitor.services.ingest_rules import STORED_AS, Contest, Outcome, classify
 from monitor.services.ledger import Variable
-from monitor.services.studies import ensure_study, study_row
+from monitor.services.mapping import remember
+from monitor.services.studies import ensure_study
 from monitor.stats.ratings import Floats, Ints
 from monitor.store import bulk, items, ratings, records, studies
 from monitor.store.columns import NO_ROUND, NO_TIME, Kind
 from monitor.store.database import Database
 from monitor.store.schema import ratings as tables
-from monitor.store.schema.studies import studies as study_table
 
 KEY = ("variable_id", "item_id", "rater_id")
 EXAMPLES = 10
@@ -107,14 +108,14 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     names.adopt_standings(reading.ratings)
     earlier = ratings.of_items(connection, item_ids[had].tolist())
     marks.require_rated(reading.ratings, rows, earlier)
-    outcome, rows = _classified(rows, earlier, variables)
+    outcome, rows = _classified(rows, earlier, variables, names.merged)
 
     counts = {each.name.lower(): int((outcome == each).sum()) for each in Outcome}
     for reason, count in ({"missing": 0} | dict(reading.left_out)).items():
         counts[reason] = counts.get(reason, 0) + count
     vanished = _vanished(connection, study, plan, rows) if counts["duplicate"] + counts["revised"] else item_ids[:0]
     plan.on_progress(int((outcome == Outcome.DUPLICATE).sum()))
-    stored = add_ratings(connection, import_id, rows.filter(outcome != Outcome.DUPLICATE), plan.on_progress)
+    stored = add_ratings(connection, import_id, rows.filter(to_arrow(outcome != Outcome.DUPLICATE)), plan.on_progress)
 
     summary = ImportSummary(
         import_id,
@@ -132,9 +133,7 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
         return replace(summary, import_id=None)
     is_usual = plan.kind != Kind.RECODE and not plan.calibration_set and not reading.is_own_export
     if plan.is_file and is_usual and len(reading.ratings):
-        names.before["read_options"] = study_row(connection, study).read_options
-        mapping = asdict(replace(reading.options, level=None, categories=()))  # the codebook holds those two
-        records.change(connection, study_table, study.id, read_options=mapping)
+        names.before["read_options"] = remember(connection, study, reading.options)
     end_import(connection, study, summary, stored, names.before)
     return summary
 
@@ -150,7 +149,7 @@ def add_ratings(
     """Store rows that are shaped as `ratings.of_items` gives them."""
     columns: dict[str, Any] = {name: rows[name] for name in (*KEY, "source_id", "kind")}
     for name, absent in (("rated_at", NO_TIME), ("round_id", NO_ROUND)):
-        columns[name] = pc.if_else(pc.equal(rows[name], absent), None, rows[name])
+        columns[name] = to_arrow(numbers := to_numpy(rows[name]), numbers != absent)
     columns |= {"value": rows["value"], "position": np.arange(len(rows)), "import_id": import_id}
     bulk.insert(connection, tables.ratings, columns, on_progress)
     return len(rows)
@@ -173,58 +172,62 @@ def _finish(connection: Connection, summary: ImportSummary, plan: ImportPlan) ->
 def _with_ids(
     reading: Reading, plan: ImportPlan, names: Names, variables: Mapping[str, Variable], item_ids: Ints
 ) -> pa.Table:
-    given = {name: reading.ratings[name].combine_chunks() for name in reading.ratings.column_names}
+    given = {name: whole(reading.ratings[name]) for name in reading.ratings.column_names}
     variable_ids = np.array([variables[name].id for name in given["variable"].dictionary.to_pylist()], dtype=np.int64)
-    item_id = item_ids[given["item"].indices.to_numpy()]
+    item_id = item_ids[to_numpy(given["item"].indices)]
     if plan.calibration_round:
         given["round"] = given["round"].cast(pa.string()).fill_null(plan.calibration_round).dictionary_encode()
-    return pa.table(
-        {
-            "variable_id": variable_ids[given["variable"].indices.to_numpy()],
-            "item_id": item_id,
-            "rater_id": names.raters(given["rater"].dictionary.to_pylist())[given["rater"].indices.to_numpy()],
-            "value": given["value"],
-            "rated_at": given["time"].cast(pa.int64()).fill_null(NO_TIME),
-            "round_id": names.rounds_of(reading.ratings, given["round"], item_id, plan.calibration_set, item_ids),
-            "source_id": given["source_id"],
-            "kind": marks.kinds(reading.ratings, plan.kind),
-        }
-    )
+    numbers = {
+        "variable_id": variable_ids[to_numpy(given["variable"].indices)].astype(np.int32),
+        "item_id": item_id.astype(np.int32),
+        "rater_id": names.raters(given["rater"].dictionary.to_pylist()).astype(np.int32)[
+            to_numpy(given["rater"].indices)
+        ],
+        "rated_at": filled(given["time"], NO_TIME),
+        "round_id": names.rounds_of(reading.ratings, given["round"], item_id, plan.calibration_set, item_ids),
+        "kind": marks.kinds(reading.ratings, plan.kind),
+    }
+    texts = {name: given[name] for name in ("value", "source_id")}
+    return pa.table({name: to_arrow(column) for name, column in numbers.items()} | texts)
 
 
 def _classified(
-    rows: pa.Table, stored: pa.Table, variables: Mapping[str, Variable]
+    rows: pa.Table, stored: pa.Table, variables: Mapping[str, Variable], merged: Mapping[int, int]
 ) -> tuple[NDArray[np.int8], pa.Table]:
     """Each row's outcome, and the rows with the kind and time to store."""
-    stored = stored.filter(pc.field("variable_id").isin([variable.id for variable in variables.values()]))
+    relevant = np.isin(to_numpy(stored["variable_id"]), [variable.id for variable in variables.values()])
+    stored = stored.filter(to_arrow(relevant))
     both = pa.concat_tables([stored.select(rows.column_names).cast(rows.schema), rows])
-    who = first_alike(*(both[name].to_numpy() for name in ("item_id", "variable_id", "rater_id")))
+    rater = to_numpy(both["rater_id"])
+    for misspelt, meant in merged.items():
+        rater = np.where(rater == misspelt, meant, rater)
+    who = first_alike(to_numpy(both["item_id"]), to_numpy(both["variable_id"]), rater)
     places = np.flatnonzero(np.bincount(who, minlength=len(who))[who] > 1)
-    contested = both.take(places)
+    contested = both.take(to_arrow(places))
     contest = Contest(
         who=who[places],
         value=_values(contested, variables),
-        time=contested["rated_at"].to_numpy(),
-        round=contested["round_id"].to_numpy(),
-        source=contested["source_id"].combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy(),
-        kind=contested["kind"].to_numpy(),
+        time=to_numpy(contested["rated_at"]),
+        round=to_numpy(contested["round_id"]),
+        source=filled(whole(contested["source_id"]).dictionary_encode().indices),
+        kind=to_numpy(contested["kind"]),
     )
-    outcome = np.where(rows["kind"].to_numpy() == Kind.RECODE, Outcome.RECODED, Outcome.NEW).astype(np.int8)
-    time = rows["rated_at"].to_numpy().copy()
+    outcome = np.where(to_numpy(rows["kind"]) == Kind.RECODE, np.int8(Outcome.RECODED), np.int8(Outcome.NEW))
+    time = to_numpy(rows["rated_at"]).copy()
     incoming = places[places >= len(stored)] - len(stored)
     outcome[incoming], time[incoming] = classify(contest, len(places) - len(incoming))
-    rows = rows.drop_columns(["rated_at", "kind"])
-    return outcome, rows.append_column("rated_at", [time]).append_column("kind", [STORED_AS[outcome]])
+    rows = rows.drop_columns(["rated_at", "kind"]).append_column("rated_at", to_arrow(time))
+    return outcome, rows.append_column("kind", to_arrow(STORED_AS[outcome]))
 
 
 def _values(rows: pa.Table, variables: Mapping[str, Variable]) -> Floats:
     """Numbers that are equal just where two spellings of one variable mean the same."""
-    values, variable_id = np.empty(len(rows)), rows["variable_id"].to_numpy()
-    texts = rows["value"].cast(pa.string()).combine_chunks()
+    values, variable_id = np.empty(len(rows)), to_numpy(rows["variable_id"])
+    texts = whole(rows["value"].cast(pa.string()))
     for variable in variables.values():
         if len(own := np.flatnonzero(variable_id == variable.id)):
-            distinct = texts.take(own).dictionary_encode()
-            values[own] = encode(distinct.dictionary, variable.entry)[1][distinct.indices.to_numpy()]
+            distinct = texts.take(to_arrow(own)).dictionary_encode()
+            values[own] = encode(distinct.dictionary, variable.entry)[1][to_numpy(distinct.indices)]
     return values
 
 
@@ -259,6 +262,6 @@ def _vanished(connection: Connection, study: Study, plan: ImportPlan, rows: pa.T
     copies = records.find(connection, tables.imports, study_id=study.id, source=plan.source) if is_copy else ()
     earlier = ratings.of_imports(connection, [copy.id for copy in copies]).select(KEY).cast(rows.select(KEY).schema)
     both = pa.concat_tables([rows.select(KEY), earlier])
-    alike = first_alike(*(column.to_numpy() for column in both.columns))
+    alike = first_alike(*map(to_numpy, both.columns))
     lacking = (alike == np.arange(len(both)))[len(rows) :]
-    return np.asarray(earlier["item_id"].to_numpy()[lacking], dtype=np.int64)
+    return filled(earlier["item_id"])[lacking]

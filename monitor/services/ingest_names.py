@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
+from monitor.arrow import filled, to_arrow, to_numpy, whole
 from monitor.errors import UserError
 from monitor.readers.codebook import Entry
 from monitor.readers.coding import encode, match_key, rater_key
@@ -33,6 +34,7 @@ class Names:
     import_id: int
     before: dict[str, Any] = field(default_factory=dict)
     new_raters: list[str] = field(default_factory=list)
+    merged: dict[int, int] = field(default_factory=dict)  # the ids of misspelt raters, and whom they mean
     new_items: int = 0
     changed_items: int = 0
 
@@ -51,7 +53,9 @@ class Names:
         return found
 
     def raters(self, names: list[str]) -> Ints:
-        known = {row.key: row.id for row in records.find(self.connection, tables.raters, study_id=self.study.id)}
+        team = records.find(self.connection, tables.raters, study_id=self.study.id)
+        self.merged = {row.id: row.merged_into for row in team if row.merged_into}
+        known = {row.key: row.id for row in team}
         known |= former_names.recognise(self.connection, self.study.id, map(rater_key, names))
         for name in names:
             if (key := rater_key(name)) not in known:
@@ -80,13 +84,13 @@ class Names:
     def items(self, incoming: pa.Table) -> tuple[Ints, Mask]:
         """Each item's id, and whether the study had it."""
         details = [name for name in items.DETAILS if incoming[name].null_count < len(incoming)]
-        stored = items.by_keys(self.connection, self.study.id, incoming["item"].combine_chunks(), details)
-        ids = stored["id"].fill_null(0).to_numpy().astype(np.int64)
+        stored = items.by_keys(self.connection, self.study.id, whole(incoming["item"]), details)
+        ids = filled(stored["id"], 0).copy()
         had = ids > 0
         self.new_items = int((~had).sum())
         if self.new_items:
             ids[~had] = new = bulk.new_ids(self.connection, tables.items, self.new_items)
-            fresh = incoming.filter(~had)
+            fresh = incoming.filter(to_arrow(~had))
             columns = {"id": new, "key": fresh["item"]} | {name: fresh[name] for name in details}
             bulk.insert(self.connection, tables.items, columns | {"study_id": self.study.id})
             self.before["items"] = [int(new[0]), int(new[-1])]
@@ -113,7 +117,7 @@ class Names:
         set_id = self.calibration_set(set_name, all_items) if set_name else None
         if set_id and column.null_count:
             raise UserError("Calibration ratings need a round: a round column, or a name in --calibration-round.")
-        code = column.indices.fill_null(-1).to_numpy()
+        code = filled(column.indices)
         known = records.find(self.connection, tables.rounds, study_id=self.study.id)
         ids = []
         for position, name in enumerate(column.dictionary.to_pylist()):
@@ -130,7 +134,7 @@ class Names:
         self.before.setdefault(what, []).append(entry)
 
     def _update_detail(self, name: str, ids: Ints, had: Mask, old: pa.ChunkedArray, new: pa.ChunkedArray) -> None:
-        differs = pc.and_(new.is_valid(), pc.not_equal(old, new).fill_null(True)).to_numpy()
+        differs = to_numpy(new.is_valid()) & (filled(pc.equal(old, new), 0) == 0)
         which = np.flatnonzero(had & differs)
         if not len(which):
             return
@@ -175,6 +179,7 @@ def _with_measurement_level(reading: Reading, name: str, entry: Entry) -> Entry:
     """Declare measurements as such, or one typo in a later file would turn them all into categories."""
     if entry.level:
         return entry
-    values = reading.ratings.select(["variable", "value"]).filter(pc.field("variable") == name)["value"]
-    scale, _ = encode(pc.unique(values).cast(pa.string()), entry)
+    variable = whole(reading.ratings["variable"])
+    own = np.array([each == name for each in variable.dictionary.to_pylist()], dtype=bool)[to_numpy(variable.indices)]
+    scale, _ = encode(pc.unique(reading.ratings["value"].filter(to_arrow(own))).cast(pa.string()), entry)
     return replace(entry, level=scale.level) if scale.is_measurement else entry

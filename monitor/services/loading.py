@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
+from monitor.arrow import coded_strings, to_arrow, to_numpy, whole
 from monitor.services.access import Study
 from monitor.services.declared import read_declared
 from monitor.services.grouping import first_seen, number_clusters, positions_in
@@ -64,8 +65,8 @@ def snapshot(study: Study, *, as_of_import: int | None = None) -> Snapshot:
 
 def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_import: int | None = None) -> Ledger:
     """Variables and rounds without ratings are left out; raters are not, since they may hold a role."""
-    column = {name: stored[name].to_numpy() for name in stored.column_names if name != "value"}
-    values = stored["value"].combine_chunks()
+    column = {name: to_numpy(stored[name]) for name in stored.column_names if name != "value"}
+    values = whole(stored["value"])
     item, item_ids = first_seen(column["item_id"])
 
     declared = read_declared(connection, study, as_of_import)
@@ -84,7 +85,7 @@ def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_im
             variable_id=column["variable_id"],
             item=item,
             rater=rater,
-            spelling=values.indices.to_numpy(),
+            spelling=to_numpy(values.indices),
             time=column["rated_at"],
             round=round_,
             kind=column["kind"],
@@ -109,7 +110,7 @@ def _clusters(connection: Connection, study: Study, item_ids: Ints) -> Ints | No
     if not len(clustered):
         return None
     found = positions_in(item_ids, clustered["id"])
-    return number_clusters(pa.array(clustered["value"], pa.string()).take(pa.array(found, mask=found < 0)))
+    return number_clusters(coded_strings(clustered["value"].tolist()).take(to_arrow(found, found >= 0)))
 
 
 def _by_item(values_by_id: dict[int, str], item_ids: Ints) -> dict[int, str]:

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from monitor.arrow import filled, to_numpy
 from monitor.errors import Problem, UserError
-from monitor.readers.arrays import to_numpy
 from monitor.readers.coding import rater_key
 from monitor.readers.limits import PROBLEMS_LISTED
 from monitor.readers.times import iso_times
-from monitor.services.grouping import filled, first_alike
+from monitor.services.grouping import first_alike
 from monitor.services.ledger import RaterRole
 from monitor.services.timeline import time_of
 from monitor.stats.ratings import Ints
@@ -40,7 +40,7 @@ def kinds(ratings: pa.Table, asked: Kind = Kind.RATING) -> NDArray[np.int8]:
 
 def require_rated(ratings: pa.Table, rows: pa.Table, stored: pa.Table) -> None:
     """A recode of nothing means the wrong study, or a name that a spreadsheet has changed. `rows` has the ids."""
-    recode = rows["kind"].to_numpy() == Kind.RECODE
+    recode = to_numpy(rows["kind"]) == Kind.RECODE
     if not recode.any():
         return
     keys = (np.append(stored[name].to_numpy(), rows[name].to_numpy()) for name in ("item_id", "variable_id"))

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from monitor.arrow import strings, to_arrow, to_numpy
 from monitor.errors import UserError
-from monitor.readers.arrays import strings, to_arrow, to_numpy
 from monitor.readers.coding import encode
 from monitor.services.grouping import first_alike
 from monitor.services.ledger import Ledger, Variable

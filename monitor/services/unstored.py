@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
+from monitor.arrow import filled, to_numpy
 from monitor.errors import UserError
-from monitor.readers.arrays import to_numpy
 from monitor.readers.codebook import Codebook
 from monitor.readers.codebook_file import read_codebook
 from monitor.readers.coding import rater_key
@@ -16,7 +16,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.readers.reading import Reading
 from monitor.services import marks
-from monitor.services.grouping import filled, first_seen, number_clusters, positions_in
+from monitor.services.grouping import first_seen, number_clusters, positions_in
 from monitor.services.ledger import Ledger, Rater, Round, Rows, Variable
 from monitor.services.timeline import Timeline, build_timeline
 from monitor.stats.ratings import Ints

@@ -10,6 +10,8 @@ import pyarrow.csv
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from monitor.arrow import coded_strings, to_arrow, to_numpy
+
 T = TypeVar("T")
 
 ROWS_A_CHUNK = 50_000
@@ -40,7 +42,7 @@ def insert(
     """A column is an Arrow array, a NumPy array whose NaN means null, or one int for every row."""
     constants = {name: column for name, column in columns.items() if isinstance(column, int)}
     arrays = {
-        name: pa.array(column, from_pandas=True) if isinstance(column, np.ndarray) else column
+        name: to_arrow(column, column == column) if isinstance(column, np.ndarray) else column
         for name, column in columns.items()
         if name not in constants
     }
@@ -56,6 +58,12 @@ def fetch(connection: sa.Connection, query: sa.Select[Any], fields: Sequence[tup
     """The result as a NumPy record array, untouched by the columns' SQLAlchemy types."""
     with connection.execute(query) as result:
         return np.fromiter(result.cursor, dtype=list(fields))  # type: ignore[attr-defined, no-any-return]
+
+
+def as_table(found: NDArray[Any]) -> pa.Table:
+    """What `fetch` gave, with texts dictionary-encoded."""
+    columns = {name: found[name] for name in found.dtype.names or ()}
+    return pa.table({n: coded_strings(c.tolist()) if c.dtype == object else to_arrow(c) for n, c in columns.items()})
 
 
 def _insert_values(connection: sa.Connection, target: str, batch: pa.RecordBatch, constants: list[int]) -> None:
@@ -75,16 +83,17 @@ def _insert_values(connection: sa.Connection, target: str, batch: pa.RecordBatch
 
 
 def _python_values(column: pa.Array) -> list[Any]:
+    if column.null_count:
+        return list(column.to_pylist())
     if pa.types.is_dictionary(column.type) and len(column.dictionary) < len(column):
         # One Python string for each distinct value, not for each row.
-        return list(column.dictionary.to_numpy(zero_copy_only=False)[column.indices.to_numpy()])
-    values: list[Any] = column.to_pylist() if column.null_count else column.to_numpy(zero_copy_only=False).tolist()
-    return values
+        return list(np.array(column.dictionary.to_pylist(), object)[to_numpy(column.indices)].tolist())
+    return list(to_numpy(column).tolist() if pa.types.is_primitive(column.type) else column.to_pylist())
 
 
 def _copy(connection: sa.Connection, target: str, batch: pa.RecordBatch, constants: list[int]) -> None:
     for place, constant in enumerate(constants):
-        batch = batch.append_column(f"constant {place}", pa.repeat(constant, len(batch)))
+        batch = batch.append_column(f"constant {place}", to_arrow(np.full(len(batch), constant)))
     text = io.BytesIO()
     pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
     driver: Any = connection.connection.driver_connection

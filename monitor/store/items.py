@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from monitor.arrow import whole
 from monitor.store import bulk
 from monitor.store.records import Row
 from monitor.store.schema.ratings import item_changes, reference_values
@@ -25,8 +26,10 @@ def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: S
     wanted = keys.to_pylist() if has_items else []
     parts = [bulk.fetch(connection, query.where(items.c.key.in_(part)), fields) for part in bulk.chunks(wanted)]
     found = np.concatenate([np.empty(0, fields), *parts])
-    table = pa.table({name: pa.array(found[name], None if name == "id" else pa.string()) for name, _ in fields})
-    return table.take(pc.index_in(keys, value_set=table["key"].combine_chunks()))
+    table = bulk.as_table(found).cast(
+        pa.schema((name, pa.int64() if name == "id" else pa.string()) for name, _ in fields)
+    )
+    return table.take(pc.index_in(keys, value_set=whole(table["key"])))
 
 
 def by_ids(connection: sa.Connection, study_id: int, ids: Sequence[int]) -> dict[int, Row]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
+from monitor.arrow import to_numpy
 from monitor.store import bulk
 from monitor.store.columns import NO_ROUND, NO_TIME
 from monitor.store.schema.derived import ledger_blocks
@@ -37,14 +37,14 @@ def of_items(connection: sa.Connection, item_ids: Sequence[int]) -> pa.Table:
     """Those items' rows with their source ids; each item's in the order of arrival."""
     query, fields = _SELECT.add_columns(ratings.c.source_id), [*_FIELDS, ("source_id", object)]
     parts = [bulk.fetch(connection, query.where(ratings.c.item_id.in_(ids)), fields) for ids in bulk.chunks(item_ids)]
-    return _columns(np.concatenate([np.empty(0, fields), *parts]))
+    return bulk.as_table(np.concatenate([np.empty(0, fields), *parts]))
 
 
 def of_imports(connection: sa.Connection, import_ids: Sequence[int]) -> pa.Table:
     parts = [
         bulk.fetch(connection, _SELECT.where(ratings.c.import_id.in_(i)), _FIELDS) for i in bulk.chunks(import_ids)
     ]
-    return _columns(np.concatenate([np.empty(0, _FIELDS), *parts]))
+    return bulk.as_table(np.concatenate([np.empty(0, _FIELDS), *parts]))
 
 
 def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = False) -> pa.Table:
@@ -53,13 +53,13 @@ def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = Fals
     blocks = [] if from_rows else connection.execute(query).all()
     parts = [pa.ipc.open_stream(block.content).read_all() for block in blocks]
     pages = _pages(connection, study_id, after_import=blocks[-1].last_import_id if blocks else 0)
-    parts += [_columns(bulk.fetch(connection, _SELECT.where(page), _FIELDS)) for page in pages]
-    return pa.concat_tables(parts or [_columns(np.empty(0, _FIELDS))]).unify_dictionaries().combine_chunks()
+    parts += [bulk.as_table(bulk.fetch(connection, _SELECT.where(page), _FIELDS)) for page in pages]
+    return pa.concat_tables(parts or [bulk.as_table(np.empty(0, _FIELDS))]).unify_dictionaries().combine_chunks()
 
 
 def save_blocks(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
     """Extend the blocks to all of `rows`, which `of_study` gave. A short last block is written again."""
-    import_ids = rows["import_id"].to_numpy()
+    import_ids = to_numpy(rows["import_id"])
     of_this_study = ledger_blocks.c.study_id == study_id
     last = connection.execute(
         sa.select(ledger_blocks.c.first_import_id, ledger_blocks.c.last_import_id)
@@ -111,16 +111,6 @@ def _pages(connection: sa.Connection, study_id: int, after_import: int) -> Itera
             yield (ratings.c.import_id == import_id) & ratings.c.position.between(start, start + ROWS_A_BLOCK - 1)
     if small:
         yield ratings.c.import_id.in_(small)
-
-
-def _columns(records: NDArray[Any]) -> pa.Table:
-    columns = {name: records[name] for name in records.dtype.names or ()}
-    return pa.table(
-        {
-            name: pa.array(column, pa.string()).dictionary_encode() if column.dtype == object else column
-            for name, column in columns.items()
-        }
-    )
 
 
 def _serialised(rows: pa.Table) -> bytes:

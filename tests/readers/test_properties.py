@@ -5,8 +5,8 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from monitor.arrow import strings
 from monitor.errors import UserError
-from monitor.readers.arrays import strings
 from monitor.readers.codebook_file import read_codebook
 from monitor.readers.coding import encode
 from monitor.readers.options import ReadOptions

@@ -8,10 +8,10 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.services.access import OPERATOR
 from monitor.services.codebook import codebook_of, save_variable
-from monitor.services.import_files import remembered_options
 from monitor.services.imports import accept_revisions, history, undo_import
 from monitor.services.ingest import ImportPlan, ingest_creating
 from monitor.services.loading import snapshot
+from monitor.services.mapping import remembered_options
 from monitor.services.raters import list_raters, merge_rater
 from monitor.services.status import status
 from monitor.services.studies import list_studies
@@ -155,7 +155,17 @@ def test_a_study_remembers_its_mapping_and_still_reads_a_plain_file(study):
     import_csv(study, "a,b,c\n1,A,yes\n1,B,no\n", ReadOptions(item=("a",), rater="b", value=("c",)))
     assert import_csv(study, "a,b,c\n2,A,yes\n2,B,no\n").counts["new"] == 2
     assert import_csv(study, "item,rater,variable,value\n3,A,c,yes\n").counts["new"] == 1
-    assert status(study)["variables"][0]["ratings"] == 5
+    assert import_csv(study, "a,b,c\n4,A,yes\n").counts["new"] == 1
+    assert status(study)["variables"][0]["ratings"] == 6
+
+
+def test_a_file_that_names_its_raters_is_not_taken_for_one_raters_because_the_last_was(study):
+    import_csv(study, "item,value\n1,yes\n", ReadOptions(rater_from_file=True), name="A.csv")
+    import_csv(study, "item,value\n1,no\n", name="B.csv")
+    with pytest.raises(UserError, match="--rater or --rater-from-file"):
+        import_csv(study, "item,rater,value\n2,C,yes\n", name="week 2.csv")
+    import_csv(study, "item,rater,value\n2,A,yes\n3,B,no\n", name="both.csv")
+    assert [rater.name for rater in list_raters(study)] == ["A", "B"]
 
 
 def test_a_value_outside_the_codebook_names_its_row(study):
@@ -182,6 +192,7 @@ def test_a_merged_name_counts_as_its_rater_past_and_future(any_study):
     merge_rater(any_study, "aa", "A")
     import_csv(any_study, "item,rater,value\n3,AA,no\n3,B,no\n")
     assert [pair["items"] for pair in status(any_study)["variables"][0]["pairs"]] == [3]
+    assert counts(import_csv(any_study, "item,rater,value\n3,A,no\n")) == {"duplicate": 1}
     merge_rater(any_study, "AA", None)
     assert status(any_study)["variables"][0]["raters"] == 3
 

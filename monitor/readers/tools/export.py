@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from monitor.arrow import matches, to_numpy
 from monitor.errors import UserError
 from monitor.readers import names
-from monitor.readers.arrays import matches, to_numpy
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import list_text, match_key, numbers
 from monitor.readers.column import BLANK, Column, combine

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from monitor.arrow import matches, strings
 from monitor.readers import limits
-from monitor.readers.arrays import matches, strings
 from monitor.readers.cell_text import cell_text
 from monitor.readers.codebook import Codebook
 from monitor.readers.column import Column

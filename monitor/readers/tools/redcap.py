@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.readers.arrays import matches
+from monitor.arrow import matches
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions

@@ -8,16 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.stats.ratings import Mask
+Mask = NDArray[np.bool_]
+
+
+def whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(array, pa.ChunkedArray):
+        return pa.concat_arrays([pa.nulls(0, array.type), *array.chunks]) if array.num_chunks != 1 else array.chunk(0)
+    return array
 
 
 def to_numpy(array: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     """Of numbers or booleans with no nulls. The result is read-only."""
-    if isinstance(array, pa.ChunkedArray):
-        array = pa.concat_arrays([pa.nulls(0, array.type), *array.chunks]) if array.num_chunks != 1 else array.chunk(0)
+    array = whole(array)
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(np.bool_)
     return np.from_dlpack(array)
+
+
+def filled(numbers: pa.Array | pa.ChunkedArray, absent: int = -1) -> NDArray[np.int64]:
+    """Integers or times, with `absent` for null."""
+    return to_numpy(pc.coalesce(numbers.cast(pa.int64()), to_arrow(np.array([absent]))[0]))
 
 
 def to_arrow(values: NDArray[Any], present: Mask | None = None) -> pa.Array:
@@ -31,6 +41,13 @@ def strings(texts: Iterable[str]) -> pa.Array:
     offsets = np.zeros(len(encoded) + 1, np.int32)
     np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def coded_strings(texts: Sequence[str | None]) -> pa.DictionaryArray:
+    distinct = [text for text in dict.fromkeys(texts) if text is not None]
+    code = {None: -1} | {text: position for position, text in enumerate(distinct)}
+    codes = np.fromiter(map(code.__getitem__, texts), np.int32, len(texts))
+    return pa.DictionaryArray.from_arrays(to_arrow(codes, codes >= 0), strings(distinct))
 
 
 def end_to_end(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
