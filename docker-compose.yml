@@ -64,9 +64,7 @@ services:
     <<: *raterwatch
     restart: unless-stopped
     command: [raterwatch, worker]
-    environment:
-      <<: *database
-      RATERWATCH_PUBLIC_URL: ${RATERWATCH_PUBLIC_URL:-}
+    environment: *database
     depends_on: *migrated
     healthcheck:
       test: [CMD, raterwatch, health]

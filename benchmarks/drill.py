@@ -200,7 +200,7 @@ class Drill:
     def running(self, *arguments: str) -> Iterator[None]:
         """Ends with SIGTERM, which must stop it cleanly."""
         command = self.start(*arguments)
-        wait_for(arguments[0], lambda: command.log.exists() and "Stop with" in command.log.read_text())
+        command.wait_until_it_says("Stop with")
         yield
         command.process.terminate()
         self.succeeded(command.wait())

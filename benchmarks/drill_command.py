@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from benchmarks.drill_postgres import limit_file_size
+from benchmarks.drill_postgres import limit_file_size, wait_for
 from monitor.cli.main import main as raterwatch
 
 # Commands start with their libraries loaded, so that a random moment falls in their work and not in Python's start.
@@ -41,6 +41,7 @@ class Command:
 
     def __init__(self, arguments: list[str], log: Path, file_size_limit: int | None) -> None:
         self.log = log
+        log.touch()
         self.first_write, childs_end = processes.Pipe(duplex=False)
         self.process = processes.Process(target=_run_command, args=(arguments, log, childs_end, file_size_limit))
         self.process.start()
@@ -50,6 +51,11 @@ class Command:
     def wait(self) -> int | None:
         self.process.join()
         return self.process.exitcode
+
+    def wait_until_it_says(self, words: str) -> None:
+        wait_for(repr(words), lambda: words in self.log.read_text() or not self.process.is_alive())
+        if not self.process.is_alive():
+            raise RuntimeError(f"The command ended early:\n{self.log.read_text()}")
 
     def kill(self) -> int | None:
         self.process.kill()

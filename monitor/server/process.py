@@ -15,9 +15,10 @@ log = logging.getLogger(__name__)
 def until_stopped() -> Iterator[None]:
     """SIGTERM, a closed terminal and Ctrl+C all leave the block as an exception does, so that everything is closed."""
     _start_logging()
-    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # Windows has the last, and lacks the second
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in ("SIGHUP", "SIGBREAK"):  # a closed terminal, on Unix and on Windows
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, signal.default_int_handler)
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))
     with suppress(KeyboardInterrupt):
         yield
     log.info("stopped")
@@ -25,7 +26,7 @@ def until_stopped() -> Iterator[None]:
 
 def idle() -> None:
     while True:
-        time.sleep(3600)
+        time.sleep(1)  # on Windows, only Ctrl+C cuts a sleep short
 
 
 def _start_logging() -> None:

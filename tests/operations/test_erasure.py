@@ -94,6 +94,8 @@ def test_misspellings_and_the_linked_account_go_with_the_name(study):
     of_study = repr([found["raters"], found["imports"], [row for row in found["audit"] if row[1]]])
     assert "One" not in of_study and "login-one" not in of_study
     assert members.list_members(study) == []
+    with pytest.raises(UserError, match="another name"):
+        members.set_member(study, "login-one", Role.RATER, "Coder One", new_rater=True)
 
 
 def test_a_rater_named_like_a_category_leaves_the_data_alone(study):

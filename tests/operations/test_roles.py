@@ -68,6 +68,7 @@ def test_every_page_opens_for_a_lead(sample, visit):
 def test_with_the_menus_check_removed_the_services_still_hold(sample, visit, monkeypatch, role):
     """A rater is sent nothing of a peer's, and no button changes anything outside a rater's own pages."""
     monkeypatch.setattr(Page, "allows", lambda page, visit: True)
+    monkeypatch.setattr("monitor.dashboard.views.account.session_secret", lambda: "")  # AppTest has no cookies
     actor, before = member(sample, role), contents(sample.database)
     for page in sorted(PAGES, key=lambda page: page.role == Role.RATER):
         app = visit(page.url, actor)

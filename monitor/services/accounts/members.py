@@ -8,7 +8,7 @@ from monitor.services.access import Role, Study
 from monitor.services.accounts.users import account_row
 from monitor.services.raters import rater_row
 from monitor.services.studies import checked_name
-from monitor.store import accounts, records
+from monitor.store import accounts, former_names, records
 from monitor.store.schema import accounts as tables
 from monitor.store.schema.studies import raters
 
@@ -40,6 +40,8 @@ def set_member(study: Study, name: str, role: Role, rater: str | None = None, *,
         account, linked = account_row(connection, name), None
         if rater:
             known = {"study_id": study.id, "key": rater_key(checked_name(rater, "rater"))}
+            if former_names.recognise(connection, study.id, [rater_key(rater)]):
+                raise UserError(f"Ratings by {rater!r} go to a pseudonymised rater. Give a newcomer another name.")
             if new_rater and not records.find_one(connection, raters, **known):
                 records.add(connection, raters, name=rater.strip(), **known)
             linked = rater_row(connection, study, rater)
