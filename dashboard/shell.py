@@ -49,11 +49,15 @@ _NAME = f'<text x="40" y="23" font-family="sans-serif" font-size="20" font-weigh
 ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">{_MARK}</svg>'
 LOGO = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32">{_MARK}{_NAME}</svg>'
 
+# A table's own CSV button writes "=1+1" as a formula. The option that turns it off also stops copying and chart images.
+NO_RAW_CSV = '[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) {display: none}'
+
 
 def entry(database: Database) -> Callable[[], None]:
     def run() -> None:
         st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=260)
         st.logo(LOGO, size="large", icon_image=ICON)
+        st.html(f"<style>{NO_RAW_CSV}</style>")
         try:
             _surround(database)
         except UserError as error:

@@ -19,7 +19,6 @@ CATEGORIES = (BLUE, "#e69f00", GREEN, "#cc79a7", "#56b4e9", ORANGE, "#8a6fd1", "
 INK = "#16202b"
 POOR_TO_GOOD = ("#ec9455", "#f3f0ea", "#6aaee0")
 UNSURE = "#d9dde2"
-FEW_TO_MANY = ("#eef4fa", "#6aaee0")
 
 
 def agreement_colours(title: str, target: float | None, values: "pd.Series[float]") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Every study's last week, and what to do next."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import streamlit as st
@@ -20,12 +21,13 @@ from ..text import count, day, plain
 from ..widgets import heading
 
 STUDIES_A_PAGE, LINES_A_KIND, SENTENCES = 10, 3, 2
+VERBS = {"open": "Review", "acknowledged": "Follow up"}
 
 
 def show(visit: Visit) -> None:
     heading("Home", "What changed in the last seven days, and what to do next. Studies with open alerts come first.")
-    studies = [(study, _open_alerts(study)) for study in list_studies(visit.database, visit.actor)]
-    studies.sort(key=lambda each: not each[1])
+    studies = [(study, _alerts(study)) for study in list_studies(visit.database, visit.actor)]
+    studies.sort(key=lambda each: (not any(alert.state == "open" for alert in each[1]), not each[1]))
     for study, alerts in studies[paged(len(studies), STUDIES_A_PAGE)]:
         with st.container(border=True):
             if study.allows(Role.VIEWER):
@@ -34,25 +36,27 @@ def show(visit: Visit) -> None:
                 _for_a_rater(study)
 
 
-def _open_alerts(study: Study) -> list[Alert]:
+def _alerts(study: Study) -> list[Alert]:
+    """The open ones, then those that someone is on."""
     alerts = list_alerts(study) if study.allows(Role.VIEWER) else []
-    return [alert for alert in alerts if alert.state == "open" and not alert.is_note]
+    return [alert for state in VERBS for alert in alerts if alert.state == state and not alert.is_note]
 
 
 def _for_a_lead(study: Study, alerts: list[Alert]) -> None:
     week, state = last_week(study), freshness(study)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(plain(study.name), anchor=False, width="content")
-        if alerts:
-            st.badge(count(len(alerts), "open alert"), color="orange")
-        elif week.has_figures:
+        for status, n in Counter(alert.state for alert in alerts).items():
+            st.badge(count(n, f"{status} alert"), color="orange" if status == "open" else "blue")
+        if week.has_figures and not alerts:
             st.badge("No open alerts", color="blue")
         if state.error or state.pending:
             st.badge("The last refresh failed" if state.error else "Waiting for a refresh", color="gray")
         st.space("stretch")
         link("overview", "Overview", study=study.name)
     for alert in alerts[:SENTENCES]:
-        st.markdown(f":orange[:material/notifications_active:] {plain(alert.cause.findings[0].message)}")
+        first = alert.cause.findings[0]
+        st.markdown(f":orange[:material/notifications_active:] **{plain(first.variable)}:** {plain(first.message)}")
     changed, to_do = st.columns(2, gap="large")
     with changed, st.container(gap="xsmall"):
         st.caption("Last seven days")
@@ -77,7 +81,7 @@ def _changes(week: Week) -> Iterator[str]:
 def _next_steps(study: Study, alerts: list[Alert], week: Week) -> None:
     name = study.name
     for alert in alerts[:LINES_A_KIND]:
-        label = f"Review “{alert.title}”"
+        label = f"{VERBS[alert.state]} “{alert.title}”"
         link("alert", label, icon="notifications", study=name, alert=alert.id)
     if others := alerts[LINES_A_KIND:]:
         link("alerts", f"See {count(len(others), 'more alert')}", icon="notifications", study=name)

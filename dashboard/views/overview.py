@@ -91,6 +91,7 @@ def _team(study: Study, variables: list[str]) -> None:
     headers, target = {"rater": "Rater", "alerts": "Alerts"}, settings(study).target
     rows: dict[str, dict[str, str]] = {}
     flags: dict[str, dict[str, bool]] = {}
+    ceilings: dict[str, float] = {}  # the lowest upper bound: in a large team, those surely lowest are shown
     for at, variable in enumerate(variables):
         measure, column = measures(study, variable)[0], str(at)
         headers[column] = f"{variable} ({measure.label.lower()})"
@@ -99,11 +100,14 @@ def _team(study: Study, variables: list[str]) -> None:
             row = rows.setdefault(name, {"rater": name, "alerts": each.alert_titles})
             row[column] = f"{spelled(latest, measure)}, n = {latest.items:,}" if latest.items else "–"
             flags.setdefault(name, {"alerts": bool(each.alerts)})[column] = latest.against(target) == "below"
-    names = sorted(flags, key=lambda name: (not flags[name]["alerts"], not any(flags[name].values())))[:RATERS_SHOWN]
+            ceilings[name] = min(ceilings.get(name, 1), 1 if latest.high is None else latest.high)
+    names = list(rows)
+    if names[RATERS_SHOWN:]:
+        names = sorted(names, key=lambda name: (not flags[name]["alerts"], ceilings[name]))[:RATERS_SHOWN]
     st.subheader("The team lately", anchor=False)
     st.caption("Each rater's newest window with its 95% interval, tinted if all of it is below target. Click a row.")
     shown = tinted(*(pd.DataFrame([part[name] for name in names], dtype=object) for part in (rows, flags)))
     if (picked := table(shown, columns=headers, pick="team", height="content")) is not None:
         go("rater", rater=names[picked], variable=variables[0])
     if len(rows) > len(names):
-        link("raters", f"See all {len(rows):,} raters")
+        link("raters", f"These are the lowest. See all {len(rows):,} raters")

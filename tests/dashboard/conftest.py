@@ -1,6 +1,7 @@
 """The dashboard in Streamlit's AppTest, through the real shell."""
 
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -23,6 +24,7 @@ def open_page(database, monkeypatch):
         app = AppTest.from_function(_script, args=(database,), default_timeout=60)
         app.query_params.update({name: str(value) for name, value in filters.items()})
         app._page_hash = calc_hash(url)  # AppTest.switch_page reaches only pages that are files
+        app._bidi_component_manager = BidiComponentManager()  # spares each run a search of all installed packages
         app.run()
         assert not app.exception, app.exception[0].stack_trace
         return app

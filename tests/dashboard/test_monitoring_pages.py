@@ -1,16 +1,19 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from monitor.services.access import OPERATOR, Role, now
+from monitor.services.alert_sync import reconcile
 from monitor.services.alerts import alert_history, get_alert, list_alerts
 from monitor.services.events import list_events
+from monitor.services.findings import Cause
 from monitor.services.recodes import recode_list
 from monitor.services.studies import create_study
 from tests.dashboard.reading import words
-from tests.dashboard.studies import drifting_rows, load, member
-from tests.support import import_rows
+from tests.dashboard.studies import drifting_rows, load, member, number_of
+from tests.support import START, import_rows
 
 PAGES = ("home", "overview", "alerts", "trends", "raters", "rater", "pairs", "pair")
 
@@ -112,6 +115,32 @@ def test_a_rater_has_a_page_about_themselves_alone(open_page, study):
     assert app.title[0].value == "R2"
     assert "R1" not in words(app) + json.dumps(charts(app))
     assert open_page("raters", actor=actor).title[0].value == "Home"
+
+
+def test_every_kind_of_alert_has_a_page(open_page, study):
+    rows = drifting_rows()
+    again = [row | {"time": (START + timedelta(days=90)).isoformat()} for row in rows[:80]]
+    load(study, rows=[row | {"reference": "a" if number_of(row) % 9 == 0 else ""} for row in rows + again])
+    model = get_alert(study, drift_id(study)).cause.whole
+    kinds = {  # whom it names, and what their ratings are set against
+        "team_drift": (None, None, "The reference"),
+        "self_drift": ("R1", None, "First rating"),
+        "pair_drift": ("R1", "R2", "R2"),
+        "team_agreement_fall": (None, None, "The first rater"),
+        "below_target": ("R3", None, "The others"),
+        "unchecked": ("R4", None, None),
+    }
+    found = [Cause((replace(model, kind=kind, rater=one, partner=other),)) for kind, (one, other, _) in kinds.items()]
+    with study.writing() as connection:
+        reconcile(connection, study, found)
+    for alert in list_alerts(study, withdrawn=True):
+        app = open_page("alert", alert=alert.id)
+        if alert.state == "withdrawn":
+            assert "no longer show this" in words(app)
+        else:
+            last_chart = json.dumps(charts(app)[-1])
+            yardstick = kinds[alert.cause.whole.kind][2]
+            assert f'"title": "{yardstick}"' in last_chart if yardstick else len(charts(app)) == 1
 
 
 def test_another_studys_alert_is_not_found(open_page, study):
