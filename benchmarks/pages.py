@@ -3,14 +3,17 @@
     raterwatch serve --db FILE --port 8501
     python benchmarks/pages.py http://127.0.0.1:8501 STUDY [STUDY...]
 
+Each study needs an open alert of rater drift.
 A click is answered when the server has finished the page and its charts are drawn. The first round is shown apart:
-it loads the study's ratings into memory.
+it imports the pages' code and fills caches.
 """
 
 import shutil
 import statistics
 import sys
 import time
+from collections import defaultdict
+from itertools import product
 from urllib.parse import urlencode
 
 from playwright.sync_api import Page, sync_playwright
@@ -48,20 +51,18 @@ def seconds_for(page: Page, link: str, heading: str) -> float:
 
 
 def main(address: str, studies: list[str]) -> None:
-    rows: dict[str, list[str]] = {link: [] for link, _ in CLICKS}
+    seconds: dict[tuple[str, str], list[float]] = defaultdict(list)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1366, "height": 900})
-        for study in studies:
-            page.goto(f"{address}/?{urlencode({'study': study})}")
-            page.wait_for_function(IS_DRAWN, arg=["", "Home"])
-            rounds = [
-                [seconds_for(page, link, study if heading is None else heading) for link, heading in CLICKS]
-                for _ in range(ROUNDS + 1)
-            ]
-            for cells, (first, *later) in zip(rows.values(), zip(*rounds, strict=True), strict=True):
-                cells.append(f"{statistics.median(later):.2f} s (first: {first:.2f})")
-    print(tabulate([[link, *cells] for link, cells in rows.items()], ["Click", *studies]))
+        tabs = {study: browser.new_page(viewport={"width": 1366, "height": 900}) for study in studies}
+        for study, tab in tabs.items():
+            tab.goto(f"{address}/?{urlencode({'study': study})}")
+            tab.wait_for_function(IS_DRAWN, arg=["", "Home"])
+        # The studies take turns, so that whatever else the machine does slows them alike.
+        for _, (link, heading), study in product(range(ROUNDS + 1), CLICKS, studies):
+            seconds[link, study].append(seconds_for(tabs[study], link, study if heading is None else heading))
+    cells = {key: f"{statistics.median(later):.2f} s (first: {first:.2f})" for key, (first, *later) in seconds.items()}
+    print(tabulate([[link, *(cells[link, study] for study in studies)] for link, _ in CLICKS], ["Click", *studies]))
 
 
 if __name__ == "__main__":
