@@ -20,18 +20,26 @@ _variable_option = click.option("--variable", metavar="NAME", help="[default: th
 @click.command()
 @_variable_option
 @click.option("--margin", type=click.FloatRange(0.001, 1), default=0.05, show_default=True, help="Of the interval.")
+@click.option("--rater", metavar="NAME", help="Whose drift to simulate.  [default: the least checked who can be]")
 @with_study
 @json_option
-def plan(variable: str | None, margin: float, study: "Study", as_json: bool) -> None:
+def plan(variable: str | None, margin: float, rater: str | None, study: "Study", as_json: bool) -> None:
     """Who is under-checked, what the overlap could catch, and how many items are needed."""
     from monitor.services.planner.coverage import coverage
     from monitor.services.planner.precision import precision
+    from monitor.services.planner.rehearsal import FEWEST_CHECKS, checked_items, rehearse
     from monitor.services.studies import settings
 
     recent = _recent(study, variable)
     found, needs = coverage(recent), precision(recent.timeline, 2 * margin, settings(study).target)
+    rater = rater or next(
+        (each.rater for each in found.raters if checked_items(recent, each.rater) >= FEWEST_CHECKS), None
+    )
+    catches = rehearse(recent, rater, settings(study)) if rater else []
     if as_json:
-        print_json({"variable": recent.timeline.variable.name, "coverage": asdict(found), "precision": asdict(needs)})
+        drift = {"rater": rater, "drifts": [asdict(each) for each in catches]}
+        parts = {"coverage": asdict(found), "detection": drift, "precision": asdict(needs)}
+        print_json({"variable": recent.timeline.variable.name} | parts)
         return
     say(f"{recent.timeline.variable.name}: {found.unit}s {found.period}\n")
     rows = ((r.rater, r.rated, r.checked, "under-checked" if r.under_checked else "") for r in found.raters)
@@ -41,6 +49,9 @@ def plan(variable: str | None, margin: float, study: "Study", as_json: bool) -> 
         say(f"  {pair.rater} and {pair.partner}: {pair.shared}")
     for island in found.islands:
         say(f"{', '.join(island)} check only each other.")
+    if catches:
+        say(f"\nIf {rater} began to drift now (simulated):\n")
+        print_table(("drift", "usually caught after"), ((each.drift, each.delay) for each in catches))
     needed = "" if needs.needed is None else f" A margin of {margin:g} needs about {needs.needed:,}."
     say(f"\nDouble-coded items so far: {needs.have:,}.{needed} {needs.how}")
 

@@ -7,8 +7,10 @@ from monitor.services.loading import snapshot
 from monitor.services.planner.assignment import assign
 from monitor.services.planner.coverage import Recent, coverage
 from monitor.services.planner.precision import precision
+from monitor.services.planner.rehearsal import rehearse
 from monitor.services.raters import set_role
 from monitor.services.spreadsheets import to_csv
+from monitor.services.studies import Settings
 from monitor.stats.core import core_figures
 from tests.support import import_csv, import_rows, simulated_rows
 
@@ -82,6 +84,23 @@ def test_upcoming_items_get_two_raters_each(study):
     sheet = assign(study, "value", 20, upcoming=Source("next.csv", listed.encode())).sheet
     assert sheet.groupby("item")["rater"].nunique().tolist() == [2] * 20
     assert sheet["rater"].value_counts().max() <= 12
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_a_large_drift_is_caught_sooner_than_a_small_one(study, monkeypatch, clustered):
+    monkeypatch.setattr("monitor.services.planner.rehearsal.RUNS", 1)
+    rows = simulated_rows(672)
+    import_rows(study, [row | {"cluster": int(row["item"][1:]) // 4} for row in rows] if clustered else rows)
+    large, _, small = rehearse(Recent(snapshot(study).timeline("value")), "R1", Settings())
+    assert large.checks < (small.checks or 400)
+    # R1 has half of the items, which come one an hour.
+    assert large.weeks == pytest.approx(large.checks / (7 * 12), rel=0.1)
+
+
+def test_an_unchecked_rater_cannot_be_simulated(study):
+    lone_work(study)
+    with pytest.raises(UserError, match="Assign double-coding"):
+        rehearse(Recent(snapshot(study).timeline("value")), "R3", Settings())
 
 
 def test_the_planned_number_of_items_gives_about_the_wanted_width(study):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from monitor.errors import NotFoundError, UserError
-from monitor.readers.coding import natural_order, rater_key
+from monitor.errors import UserError
+from monitor.readers.coding import natural_order
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_references
 from monitor.services.access import Study, now
@@ -61,10 +61,7 @@ def assign(
 
 def _available(recent: Recent, away: Sequence[str]) -> Ints:
     ledger = recent.timeline.ledger
-    codes = {rater_key(name): code for code, name in enumerate(ledger.rater_names)}
-    if unknown := [name for name in away if rater_key(name) not in codes]:
-        raise NotFoundError(f"There is no rater {unknown[0]!r} in this study.")
-    absent = {codes[rater_key(name)] for name in away}
+    absent = set(map(recent.code_of, away))
     if ledger.master in absent:
         raise UserError("Double-coding is against the master coder, who cannot be away. Name another master first.")
     busiest = np.argsort(-recent.rated_by, kind="stable")[:MOST_RATERS_PAIRED].tolist()

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from monitor.readers.coding import natural_order
+from monitor.errors import NotFoundError
+from monitor.readers.coding import natural_order, rater_key
 from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Ints, Mask
 
@@ -75,6 +76,12 @@ class Recent:
         self.checked = self._checked()
         self.rated_by = self.units_by_rater(self.ratings)
         self.checked_by = self.units_by_rater(self.ratings & self.checked)
+
+    def code_of(self, rater: str) -> int:
+        keys = [rater_key(name) for name in self.timeline.ledger.rater_names]
+        if rater_key(rater) not in keys:
+            raise NotFoundError(f"There is no rater {rater!r} in this study.")
+        return keys.index(rater_key(rater))
 
     def units_by_rater(self, which: Mask) -> Ints:
         team = len(self.timeline.ledger.raters)

@@ -1,0 +1,138 @@
+"""Planning the double-coding: who is under-checked, what it could catch, how much is needed, and next week's work."""
+
+import pandas as pd
+import streamlit as st
+
+from monitor.errors import UserError
+from monitor.readers.read import Source
+from monitor.services.access import Study
+from monitor.services.loading import snapshot
+from monitor.services.planner.assignment import assign
+from monitor.services.planner.coverage import MOST_ASSIGNED, Coverage, Recent, coverage
+from monitor.services.planner.precision import precision
+from monitor.services.planner.rehearsal import RUNS, rehearse
+from monitor.services.spreadsheets import to_csv
+from monitor.services.studies import settings
+
+from .. import filters, widgets
+from ..text import count, plain
+
+QUESTIONS = {
+    "coverage": "Who is under-checked",
+    "power": "What it could catch",
+    "precision": "How many items",
+    "assignment": "Next week",
+}
+
+
+def show(study: Study) -> None:
+    widgets.heading("Planner", "Drift shows only where work is checked. Plan the double-coding that finds it.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        variable = filters.variable_picker(study)
+        question = filters.switch("Show", list(QUESTIONS), "show", spell=QUESTIONS.__getitem__)
+    recent = Recent(snapshot(study).timeline(variable))
+    found = coverage(recent)
+    if not found.raters:
+        widgets.empty("This variable has no production ratings yet. The planner works from the team's recent ones.")
+    elif question == "coverage":
+        _raters(found)
+        _pairs(found)
+    elif question == "power":
+        _power(study, recent, found)
+    elif question == "precision":
+        _precision(study, recent)
+    else:
+        _assignment(study, variable, found)
+
+
+def _raters(found: Coverage) -> None:
+    short = sum(each.under_checked for each in found.raters)
+    st.subheader(f"{count(short, 'rater is', 'raters are') if short else 'Nobody is'} under-checked", anchor=False)
+    by = f"the master coder, {plain(found.master)}," if found.master else "another rater"
+    st.caption(
+        f"Counts are of {found.unit}s {plain(found.period)}. One is checked when {by} also coded it or it has a "
+        f"reference. Under-checked means fewer than {found.enough} checked, and under half of the rater's work."
+    )
+    rows = [
+        (
+            r.rater,
+            "under-checked" if r.under_checked else "enough",
+            r.rated,
+            r.checked,
+            round(r.checked / r.rated, 2),
+            r.last_checked,
+        )
+        for r in found.raters
+    ]
+    frame = pd.DataFrame(rows, columns=["Rater", "State", "Coded", "Checked", "Share checked", "Last checked"])
+    widgets.table(frame, columns={"Share checked": st.column_config.ProgressColumn(format="percent", max_value=1)})
+
+
+def _pairs(found: Coverage) -> None:
+    st.subheader("Pairs that hardly meet", anchor=False)
+    for island in found.islands[:5]:
+        st.warning(f"{plain(', '.join(island))} check only each other, so a drift that they share would not show.")
+    if not found.thin_pairs:
+        st.caption(f"None: each of {count(found.pairs, 'pair')} shares at least {count(found.thin, found.unit)}.")
+        return
+    st.caption(
+        f"{len(found.thin_pairs):,} of {count(found.pairs, 'pair')} share fewer than {count(found.thin, found.unit)}. "
+        "In a large team most pairs do; what matters is that no group checks only itself."
+    )
+    rows = [(each.rater, each.partner, each.shared) for each in found.thin_pairs]
+    widgets.table(pd.DataFrame(rows, columns=["Rater", "Partner", f"Shared {found.unit}s"]), width=600)
+
+
+def _power(study: Study, recent: Recent, found: Coverage) -> None:
+    st.write("If one rater began to drift today, how soon would an alert name them, at the present overlap?")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        rater = filters.choice("Rater (the least checked first)", [each.rater for each in found.raters], "rater")
+        if not st.button("Simulate", type="primary"):
+            return
+    with st.spinner("Running the detector on simulated futures"):
+        catches = rehearse(recent, rater, settings(study))
+    rows = [(each.drift, each.delay, f"{each.caught} of {RUNS}") for each in catches]
+    widgets.table(pd.DataFrame(rows, columns=["Drift", "Usually caught after", "Caught in runs"]))
+    st.caption(
+        f"A rough guide: the median of {RUNS} runs of the detector on items drawn from this study's checked ones. "
+        "Twice the double-coding halves the weeks."
+    )
+
+
+def _precision(study: Study, recent: Recent) -> None:
+    margin = st.slider("Wanted margin: the 95% interval is the figure plus or minus", 0.01, 0.2, 0.05, 0.01, width=500)
+    found = precision(recent.timeline, 2 * margin, settings(study).target)
+    figures = {
+        "Double-coded so far": f"{found.have:,}",
+        f"Margin of {found.statistic} now": f"± {found.width_now / 2:.3f}" if found.width_now else "–",
+        "Items needed in all": "–" if found.needed is None else f"{found.needed:,}",
+        "Still to double-code": "–" if found.more is None else f"{found.more:,}",
+    }
+    for column, (label, figure) in zip(st.columns(len(figures), border=True), figures.items(), strict=True):
+        column.metric(label, figure)
+    st.caption(found.how)
+
+
+def _assignment(study: Study, variable: str, found: Coverage) -> None:
+    left, right = st.columns(2, gap="large")
+    size = left.number_input(f"{found.unit.capitalize()}s to double-code", 1, MOST_ASSIGNED, found.weekly_checks)
+    away = left.multiselect("Away next week", [each.rater for each in found.raters if each.rater != found.master])
+    hint = "A row for each item. Each one chosen gets two raters. With no file, recent items get a second rater."
+    file = right.file_uploader("Items that nobody has coded yet (optional)", help=hint)
+    try:
+        plan = assign(study, variable, size, away=away, upcoming=Source(file.name, file.getvalue()) if file else None)
+    except UserError as error:
+        widgets.show_error(error)
+        return
+    if not plan.units:
+        widgets.empty(f"No recent {found.unit} is waiting for a second rater. Add a file of next week's items.")
+        return
+    st.subheader(f"{count(plan.units, found.unit)} for {count(plan.sheet['rater'].nunique(), 'rater')}", anchor=False)
+    st.caption("A random sample, the least checked raters first. The sheet shows no rating; import it once filled in.")
+    with st.container(horizontal=True):
+        for kind, ending, make in (("Excel", "xlsx", plan.to_xlsx), ("CSV", "csv", lambda: to_csv(plan.sheet))):
+            label, name = f"Assignment ({kind})", f"assignment.{ending}"
+            st.download_button(label, make, name, on_click="ignore", icon=":material/download:")
+    rows = [(second, first, units) for (first, second), units in plan.pairs.items()]
+    columns = ["Who codes", "Together with" if file else "The work of", f"{found.unit.capitalize()}s"]
+    widgets.table(pd.DataFrame(sorted(rows), columns=columns), width=600)
