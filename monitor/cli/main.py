@@ -1,5 +1,7 @@
 """The `raterwatch` command."""
 
+import gc
+import os
 import sys
 from importlib import import_module
 
@@ -45,6 +47,9 @@ for _module in COMMAND_MODULES:
 
 
 def main() -> None:
+    # Arrow's own allocator claims memory far ahead, and most objects of a command are imported code, not garbage.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.set_threshold(50_000)
     try:
         cli()
     except UserError as error:

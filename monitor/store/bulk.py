@@ -79,7 +79,8 @@ def _insert_values(connection: sa.Connection, target: str, batch: pa.RecordBatch
         (1, [tuple(cells[start : start + width]) for start in range(whole, len(cells), width)]),
     ):
         if parameters:
-            connection.exec_driver_sql(f"INSERT INTO {target} VALUES {', '.join([row] * rows)}", parameters)
+            # OR FAIL spares a journal for each statement, most of the time. An error undoes the transaction anyway.
+            connection.exec_driver_sql(f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * rows)}", parameters)
 
 
 def _python_values(column: pa.Array) -> list[Any]:
