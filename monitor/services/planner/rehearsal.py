@@ -18,7 +18,8 @@ from monitor.stats.ratings import Floats, Ints
 SIZES = (0.4, 0.2, 0.1)  # shares of ratings that go astray
 OFFSETS = (0.8, 0.4, 0.2)  # of a measurement, in standard deviations of its values
 RUNS = 5
-NAMING = ("rater_drift", "pair_drift")  # with two raters alone, nothing tells which of them changed
+# With two raters alone, or a master who drifts, an alert can name them only as one of a pair or as a suspect.
+NAMING = ("rater_drift", "pair_drift", "team_agreement_fall")
 FEWEST_CHECKS, CHECKS_BEFORE, CHECKS_AFTER = 20, 400, 400
 MOST_OTHERS = 2  # other raters' items for each of this rater's: enough to tell who changed
 
