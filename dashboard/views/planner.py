@@ -10,6 +10,7 @@ from monitor.services.loading import snapshot
 from monitor.services.planner.assignment import assign
 from monitor.services.planner.coverage import MOST_ASSIGNED, Coverage, Recent, coverage
 from monitor.services.planner.precision import precision
+from monitor.services.planner.reach import smallest_falls
 from monitor.services.planner.rehearsal import RUNS, rehearse
 from monitor.services.spreadsheets import to_csv
 from monitor.services.studies import settings
@@ -84,6 +85,18 @@ def _pairs(found: Coverage) -> None:
 
 
 def _power(study: Study, recent: Recent, found: Coverage) -> None:
+    if falls := smallest_falls(recent, settings(study)):
+        st.subheader("How large a drift", anchor=False)
+        sizes = [
+            (each.rater, each.checked, f"{falls[each.rater]} points" if falls[each.rater] else "none")
+            for each in found.raters
+        ]
+        widgets.table(pd.DataFrame(sizes, columns=["Rater", "Checked items", "Smallest fall caught"]), width=600)
+        st.caption(
+            f"The fall in percent agreement that would usually be named within as many checked items as the rater has "
+            f"had {plain(found.period)}."
+        )
+    st.subheader("How soon", anchor=False)
     st.write("If one rater began to drift today, how soon would an alert name them, at the present overlap?")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         rater = filters.choice("Rater (the least checked first)", [each.rater for each in found.raters], "rater")

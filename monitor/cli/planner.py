@@ -27,6 +27,7 @@ def plan(variable: str | None, margin: float, rater: str | None, study: "Study",
     """Who is under-checked, what the overlap could catch, and how many items are needed."""
     from monitor.services.planner.coverage import coverage
     from monitor.services.planner.precision import precision
+    from monitor.services.planner.reach import smallest_falls
     from monitor.services.planner.rehearsal import FEWEST_CHECKS, checked_items, rehearse
     from monitor.services.studies import settings
 
@@ -36,14 +37,19 @@ def plan(variable: str | None, margin: float, rater: str | None, study: "Study",
         (each.rater for each in found.raters if checked_items(recent, each.rater) >= FEWEST_CHECKS), None
     )
     catches = rehearse(recent, rater, settings(study)) if rater else []
+    falls = smallest_falls(recent, settings(study))
     if as_json:
-        drift = {"rater": rater, "drifts": [asdict(each) for each in catches]}
+        drift = {"smallest_falls": falls, "rater": rater, "drifts": [asdict(each) for each in catches]}
         parts = {"coverage": asdict(found), "detection": drift, "precision": asdict(needs)}
         print_json({"variable": recent.timeline.variable.name} | parts)
         return
     say(f"{recent.timeline.variable.name}: {found.unit}s {found.period}\n")
-    rows = ((r.rater, r.rated, r.checked, "under-checked" if r.under_checked else "") for r in found.raters)
-    print_table(("rater", "coded", "checked", ""), rows)
+    caught = {name: f"{fall} points" if fall else "none" for name, fall in falls.items()}
+    rows = (
+        (r.rater, r.rated, r.checked, caught.get(r.rater, "–"), "under-checked" if r.under_checked else "")
+        for r in found.raters
+    )
+    print_table(("rater", "coded", "checked", "smallest fall caught", ""), rows)
     say(f"\nPairs that share fewer than {found.thin} {found.unit}s: {len(found.thin_pairs):,} of {found.pairs:,}.")
     for pair in found.thin_pairs[:PAIRS_SHOWN]:
         say(f"  {pair.rater} and {pair.partner}: {pair.shared}")

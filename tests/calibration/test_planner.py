@@ -7,6 +7,7 @@ from monitor.services.loading import snapshot
 from monitor.services.planner.assignment import assign
 from monitor.services.planner.coverage import Recent, coverage
 from monitor.services.planner.precision import precision
+from monitor.services.planner.reach import smallest_falls
 from monitor.services.planner.rehearsal import rehearse
 from monitor.services.raters import set_role
 from monitor.services.spreadsheets import to_csv
@@ -95,6 +96,16 @@ def test_a_large_drift_is_caught_sooner_than_a_small_one(study, monkeypatch, clu
     assert large.checks < (small.checks or 400)
     # R1 has half of the items, which come one an hour.
     assert large.weeks == pytest.approx(large.checks / (7 * 12), rel=0.1)
+
+
+def test_more_checks_catch_a_smaller_fall_and_none_catch_nothing(study):
+    third = [row | {"rater": "R5"} for row in simulated_rows(600) if row["rater"] == "R1"][:80]
+    import_rows(
+        study,
+        [*simulated_rows(600), *third, *(row | {"rater": "R6"} for row in simulated_rows(5, per_item=1, first=600))],
+    )
+    falls = smallest_falls(Recent(snapshot(study).timeline("value")), Settings())
+    assert (5 < falls["R2"] < falls["R5"], falls["R6"]) == (True, None)
 
 
 def test_an_unchecked_rater_cannot_be_simulated(study):
