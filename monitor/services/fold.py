@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -58,7 +60,7 @@ def take_step(
     timeline: Timeline, saved: Saved, settings: Settings, epoch: int, resets: Sequence[tuple[int, int | None]]
 ) -> Step:
     ledger, variable = timeline.ledger, timeline.variable
-    signature = _digest(RELEASE, epoch, timeline.scale, ledger.axis, ledger.round_rank.tolist())
+    signature = _digest(_code(), epoch, timeline.scale, ledger.axis, ledger.round_rank, ledger.clusters is None)
     is_new = ledger.rows.import_id > (saved.last_import_id if signature == saved.signature else 0)
     touched = np.zeros(len(ledger.item_ids), dtype=bool)
     touched[ledger.rows.item[is_new & (ledger.rows.variable_id == variable.id)]] = True
@@ -117,7 +119,7 @@ def _watch(watched: Watched, saved: Saved) -> tuple[list[Finding], list[dict[str
     stream, watch = watched.stream, watched.watch
 
     def digest(position: int) -> str:
-        return _digest(RELEASE, watch, *vars(_head(stream, position)).values())
+        return _digest(_code(), watch, *vars(_head(stream, position)).values())
 
     kept = [dict(row._mapping) for row in saved.checkpoints]
     while kept and (kept[-1]["position"] > len(stream) or kept[-1]["digest"] != digest(kept[-1]["position"])):
@@ -143,6 +145,13 @@ def _thinned(checkpoints: list[dict[str, Any]], length: int) -> list[dict[str, A
 
 def _head(stream: Stream, length: int) -> Stream:
     return replace(stream, **{name: column[:length] for name, column in vars(stream).items() if column is not None})
+
+
+@cache
+def _code() -> str:
+    """What one version of the statistics or the detector saved is of no use to another, released or not."""
+    folders = (Path(__file__).parents[1] / name for name in ("stats", "drift"))
+    return _digest(RELEASE, *(path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))))
 
 
 def _digest(*parts: object) -> str:
