@@ -120,13 +120,13 @@ def _cues(design: Design, cluster: Ints, case_mix: bool, rng: np.random.Generato
         present = rng.logistic(rarity - 0.5) > 0
     else:
         present = np.eye(design.categories)[rng.gumbel(rarity).argmax(axis=1)]
-    return present + rng.normal(0, 0.15, present.shape)
+    return rng.normal(present, 0.15)
 
 
 def _answer(design: Design, seen: Floats) -> Floats:
     match design.level:
         case "nominal":
-            return seen.argmax(axis=1).astype(float)
+            return np.asarray(seen.argmax(axis=1), dtype=float)
         case "ordinal":
             return np.digitize(seen[:, 0], np.linspace(-1.5, 1.5, design.categories - 1)).astype(float)
         case "multilabel":

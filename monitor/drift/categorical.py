@@ -89,11 +89,13 @@ class CategoryModel:
             self.memory["observed"][rater] = self.memory["expected"][rater] = 0
 
     def _class(self, value: Floats) -> Ints:
-        return value.astype(np.int64) % self.classes
+        folded: Ints = value.astype(np.int64) % self.classes
+        return folded
 
     def _plain(self, error: float) -> Floats:
         table: Floats = error * self._slips + (1 - error) * np.eye(self.classes)
-        return table / table.sum(axis=1, keepdims=True)
+        table /= table.sum(axis=1, keepdims=True)
+        return table
 
     def _smoothed(self, counts: Floats) -> Floats:
         error = (counts.sum() - np.trace(counts) + 0.5) / (counts.sum() + 4)
@@ -117,7 +119,7 @@ class CategoryModel:
         likelihood = np.column_stack([confusion, np.ones(self.classes)])
         for partner, value in zip(checks.partners, checks.others, strict=True):
             truth *= likelihood.take(np.where(partner < 0, self.classes, self._class(np.nan_to_num(value))), axis=1)
-        predicted = confusion.T @ truth
+        predicted: Floats = confusion.T @ truth
         if checks.anchored.any():
             predicted[:, checks.anchored] = self._smoothed(self.memory["references"])[against[checks.anchored]].T
         return predicted

@@ -14,10 +14,12 @@ from monitor.drift.symptoms import symptom
 from monitor.stats.ratings import Floats, Ints
 
 EARLY_REVIEW = 3.5  # log evidence; a review sees more than the running sums do, so it starts before they are full
-NEAR_MISS = 2.5  # log evidence lacking, under which a review is repeated after the next block
+NEAR_MISS = (
+    2.5  # log evidence lacking, under which a review is repeated; twice that for the team, which is learned faster
+)
 TEAM_SHARE = 0.3  # of the prior weight that the raters have between them, for each of the two team subjects
 REFERENCES_HALF_SPENT = 300
-AFTER_A_FALL = 100.0  # once agreement has fallen, the references only have to tell why
+AFTER_A_FALL = 300.0  # once agreement has fallen, the references only have to tell why
 TEAM_STEPS = 256  # at most, in a block: a change of the whole team shows in a sample
 
 
@@ -54,9 +56,9 @@ class Changes:
     def settle(self, block: Checks) -> None:
         """Learn from a complete block."""
         # The model learns a drift that is not named at once, and its sums go quiet: follow up the near misses.
-        for who in (np.flatnonzero(self.memory["near_miss"]) + REFERENCES).tolist():
-            if checks_of(who, block, self.stream).any():
-                self._review(who, int(block.at[-1]), float(self._entry(who, np.zeros(1))[0]))
+        for subject in (np.flatnonzero(self.memory["near_miss"]) + REFERENCES).tolist():
+            if checks_of(subject, block, self.stream).any():
+                self._review(subject, int(block.at[-1]), float(self._entry(subject, np.zeros(1))[0]))
         for finding in self.ledger.findings:
             who = subject_of(finding)
             if who is not None and max(finding.detected, finding.recovered or 0) >= block.at[0]:
@@ -111,7 +113,7 @@ class Changes:
         if isinstance(verdict, tuple):
             self.ledger.add(*verdict)
             return np.inf
-        self.memory["near_miss"][subject - REFERENCES] = verdict < NEAR_MISS
+        self.memory["near_miss"][subject - REFERENCES] = verdict < NEAR_MISS * (2 if subject == TEAM else 1)
         return verdict
 
     def _watch_for_recovery(self, block: Checks) -> None:

@@ -1,6 +1,6 @@
 """A check is a rating beside what it can be compared with: the item's reference, or else other raters' ratings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,7 @@ class Checks:
     value: Floats
     unit: Ints  # the cluster, or else the item: checks within a unit are not independent
     rank: Ints  # ratings of the item before this one
+    neighbour: Ints  # position of another rater's rating of the item, even one with a reference; -1 if none
     anchored: Mask  # compared with a reference
     partners: Ints  # (partners, checks); -1 where there is none
     others: Floats  # (partners, checks): their values, NaN where there is none
@@ -62,11 +63,13 @@ def arriving(stream: Stream, start: int, *, numeric: bool) -> Checks:
     A rating meets those that came before it, and an item's first rating meets the second.
     """
     anchored = start + np.flatnonzero(~np.isnan(stream.reference[start:]))
-    paired = on_items_of(stream, slice(start, None), len(stream)) & ~stream.repeat & np.isnan(stream.reference)
-    position = np.flatnonzero(paired)
+    position = np.flatnonzero(on_items_of(stream, slice(start, None), len(stream)) & ~stream.repeat)
     order, rank = places_in_groups(stream.item[position])
     position = position[order]
     later = np.flatnonzero((rank > 0) & (position >= start))
+    previous = np.full(len(stream) - start, -1)
+    previous[position[later] - start] = position[later - 1]
+    later = later[np.isnan(stream.reference[position[later]])]
     first = later[rank[later] == 1] - 1
 
     width = int(np.clip(rank.max(initial=1), 1, MAX_PARTNERS))
@@ -78,7 +81,9 @@ def arriving(stream: Stream, start: int, *, numeric: bool) -> Checks:
     own = np.concatenate([position[first], position[later], anchored])
     ranks = np.concatenate([rank[first], rank[later], np.zeros_like(anchored)])
     order = order_by(np.maximum(own, beside[0]))
-    return _checks(stream, own[order], beside.take(order, axis=1), ranks[order], numeric)
+    neighbour = np.concatenate([beside[0, : len(own) - len(anchored)], previous[anchored - start]])
+    checks = _checks(stream, own[order], beside.take(order, axis=1), ranks[order], numeric)
+    return replace(checks, neighbour=neighbour[order])
 
 
 def in_hindsight(stream: Stream, usable: Mask, wanted: Ints, *, numeric: bool) -> Checks:
@@ -121,6 +126,7 @@ def _checks(stream: Stream, own: Ints, beside: Ints, rank: Ints, numeric: bool) 
         value=stream.value[own],
         unit=(stream.item if stream.cluster is None else stream.cluster)[own],
         rank=rank,
+        neighbour=beside[0],
         anchored=~present[0],
         partners=np.where(present, stream.rater[beside], -1),
         others=others,

@@ -34,7 +34,11 @@ def detect(stream: Stream, watch: Watch, saved: bytes | None = None) -> Detectio
     """
     old = dict(np.load(io.BytesIO(saved))) if saved else {}
     start = int(old.get("position", 0))
-    raters = max(int(stream.rater.max(initial=0)) + 1, int(old.get("raters", 0)))
+    raters = max(
+        int(stream.rater.max(initial=0)) + 1,
+        int(old.get("raters", 0)),
+        *(1 + (rater or 0) for _, rater in watch.resets),
+    )
     state: dict[str, Any] = {"position": start, "raters": raters}
     findings: list[Finding] = []
     for number, (label, ratings, rules) in enumerate(_scales(stream, watch)):

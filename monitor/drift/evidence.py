@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from monitor.drift.checks import places_in_groups
 from monitor.drift.stream import Watch
-from monitor.stats.arrays import distinct
+from monitor.stats.arrays import add_up, distinct
 from monitor.stats.ratings import Floats, Ints, Mask
 
 HALF_SPENT = 3000  # checks after which half of the false-alarm rate is spent
@@ -17,7 +17,8 @@ TILTS = np.geomspace(0.01, 6, 20)
 
 def onset_prior(checks: ArrayLike, half_spent: float = HALF_SPENT) -> Floats:
     """The weight of a change that starts after so many checks. The weights of an endless study add up to 1."""
-    return half_spent / (np.asarray(checks, dtype=float) + half_spent) ** 2
+    weight: Floats = half_spent / (np.asarray(checks, dtype=float) + half_spent) ** 2
+    return weight
 
 
 def enough(watch: Watch) -> float:
@@ -64,7 +65,7 @@ def contrast(score: Floats, unit: Ints, raised: Mask) -> float:
     if raised.all() or not raised.any():
         return 0.0
     groups, group = distinct(2 * unit + raised)
-    sums = np.bincount(group, score - score.mean())
+    sums = add_up(group, score - score.mean())
     high = groups % 2 == 1
     if sums[high].sum() <= 1e-9:
         return 0.0

@@ -110,8 +110,9 @@ class MeasurementModel:
         count, total = self.memory["gaps"].transpose(1, 0, 2)
         usual = (total.sum(axis=1) + total.sum() / count.sum()) / (count.sum(axis=1) + 1)
         paired, anchored = np.maximum((total + SHRINKAGE * usual[:, None]) / (count + SHRINKAGE), self._floor())
-        scale = np.where(checks.anchored, np.interp(size, KNOTS, anchored), np.interp(size, KNOTS, paired))
-        return scale * _averaging(checks)
+        scale: Floats = np.where(checks.anchored, np.interp(size, KNOTS, anchored), np.interp(size, KNOTS, paired))
+        scale *= _averaging(checks)
+        return scale
 
     def _habits(self, rater: Ints) -> Floats:
         """(3, checks): offset, slope and extra noise."""
@@ -124,7 +125,8 @@ class MeasurementModel:
         habits = np.sum([self._habits(rater) * there for rater, there in zip(checks.partners, present, strict=True)], 0)
         weight, total = self.memory["references"]
         reference = (total / (weight + SHRINKAGE))[:, None]
-        return np.where(checks.anchored, reference, habits / np.maximum(present.sum(axis=0), 1))
+        mean: Floats = np.where(checks.anchored, reference, habits / np.maximum(present.sum(axis=0), 1))
+        return mean
 
 
 def _averaging(checks: Checks) -> Floats:

@@ -1,10 +1,12 @@
 """A subject's likeliest change, in hindsight: when it began, which way it went, and the evidence for it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from monitor.drift.checks import Checks, places_in_groups
+from monitor.drift.evidence import contrast
 from monitor.drift.findings import Way
 from monitor.drift.models import Model, new_model
 from monitor.drift.stream import Stream, Watch
@@ -12,6 +14,8 @@ from monitor.drift.subjects import REFERENCES, TEAM, checks_of
 from monitor.stats.arrays import distinct
 from monitor.stats.ratings import Floats, Ints, Mask
 
+NOISE = Way("noisier")
+TEAM_WAYS = 4  # the likeliest, which are then tested without a model
 MIN_BASELINE = 15  # own checks before an onset
 SAME_ITEM = {TEAM: 1.0, REFERENCES: 0.4}  # correlation assumed between the checks of one item
 SPELL = 12  # checks of a rater that may share a good or a bad hour, where no clusters are declared
@@ -32,7 +36,7 @@ class Change:
     onset: int
     evidence: float  # over all ways and onsets, and already divided by `unevenness`
     unevenness: float  # how much more the scores of clusters or spells vary than independent checks would
-    noise_evidence: float  # for mere noise alone
+    noise_evidence: float = 0.0  # of a team: for mere noise
 
 
 def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks) -> Change | None:
@@ -44,45 +48,60 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
     item, unit = (distinct(key * (sitting.max() + 1) + sitting)[1] for key in (stream.item[checks.own], checks.unit))
     weight = 1 / (1 + SAME_ITEM.get(subject, 0) * (np.bincount(item[index])[item[index]] - 1))
 
-    def tails_of(scores: Floats) -> tuple[Floats, int, int]:
-        tails = np.cumsum((scores[index] * weight[:, None])[::-1], axis=0)[::-1][MIN_BASELINE:] + np.log(model.prior)
-        start, way = np.unravel_index(tails.argmax(), tails.shape)
-        return tails, int(index[MIN_BASELINE + start]), int(way)
+    def tails_of(own_scores: Floats) -> Floats:
+        """(starts, ways): the evidence for each, with the way's prior."""
+        return np.cumsum((own_scores * weight[:, None])[::-1], axis=0)[::-1][MIN_BASELINE:] + np.log(model.prior)
 
-    # Fitted on all checks, a model explains part of the change away; fitted up to the onset, it takes a lucky
-    # baseline for the truth. The mean of the two is near the Bayes factor that allows for the baseline's uncertainty.
-    model = _fitted(watch, checks)
+    def best_start(tails: Floats) -> int:
+        return int(index[MIN_BASELINE + tails.argmax() // tails.shape[1]])
+
+    model = _fitted(watch, checks, int(index[max(MIN_BASELINE, len(index) * 2 // 5)]))
+    start = best_start(tails_of(np.log(model.ratios(checks.take(index)))))
+    model = _fitted(watch, checks, start)
     scores = np.log(model.ratios(checks))
-    scores += np.log(_fitted(watch, checks.take(slice(tails_of(scores)[1])), checks).ratios(checks))
-    tails, start, way = tails_of(scores / 2)
+    if subject >= 0:
+        # Fitted up to the onset, a model takes a lucky baseline for the truth; fitted on all checks, it explains part
+        # of the change away. The mean of the two is near the Bayes factor that allows for the baseline's uncertainty.
+        model.learn(checks.take(slice(start, None)))
+        scores = (scores + np.log(model.ratios(checks))) / 2
+    tails = tails_of(scores[index])
+    since = np.arange(len(checks)) >= best_start(tails)
+    support = np.cumsum(np.exp(tails - tails.max()).sum(axis=1) * weight[MIN_BASELINE:])
+    onset = int(checks.own[index[MIN_BASELINE + np.searchsorted(support, support[-1] / 2)]])
+    ranking = np.argsort(-tails.max(axis=0), kind="stable").tolist()
 
-    odds = np.exp(tails - tails.max()) * weight[MIN_BASELINE:, None]
-    support, since = np.cumsum(odds.sum(axis=1)), np.arange(len(checks)) >= start
-    steady = ~since if subject < 0 else ~(since & checks.involve(subject))
-    unevenness = _unevenness(
-        scores[steady, way], checks.rater[steady], None if stream.cluster is None else unit[steady]
+    if subject >= 0:
+        score, steady = scores[:, ranking[0]], ~(since & checks.involve(subject))
+        unevenness = _unevenness(score[steady], checks.rater[steady], None if stream.cluster is None else unit[steady])
+        # A habit that the model has not quite learned favours the drift before the onset too, and does not count.
+        earlier = np.exp(score[mine & ~since])
+        misfit = math.log(max(1.0, earlier.mean() - earlier.std() / math.sqrt(len(earlier))))
+        evidence = float(tails.max() + np.log(support[-1]) - misfit * (mine & since).sum()) / unevenness
+        return Change(checks, mine, since, score, item, unit, model.ways[ranking[0]], onset, evidence, unevenness)
+
+    # The team has no peers to lend it a baseline, so its evidence is that of before against after, with no model.
+    best: dict[Way, int] = {}
+    for column in ranking:
+        if len(best) < TEAM_WAYS or model.ways[column] == NOISE:
+            best.setdefault(model.ways[column], column)
+    between_raters = checks_of(TEAM, checks, stream)
+    own, shared = (
+        {way: contrast(scores[chosen, column], unit[chosen], since[chosen]) for way, column in best.items()}
+        for chosen in (mine, between_raters)
     )
-    noise = odds[:, [each.manner == "noisier" for each in model.ways]].sum()
-    return Change(
-        checks=checks,
-        mine=mine,
-        since=since,
-        score=scores[:, way] / 2,
-        item=item,
-        unit=unit,
-        way=model.ways[way],
-        onset=int(checks.own[index[MIN_BASELINE + np.searchsorted(support, support[-1] / 2)]]),
-        evidence=float(tails.max() + np.log(support[-1])) / unevenness,
-        unevenness=unevenness,
-        noise_evidence=float(tails.max() + np.log(noise + 1e-300)) / unevenness,
-    )
+    for way in best:
+        prior = math.log(model.prior[[each == way for each in model.ways]].sum())
+        # Where the raters' disagreements already single out this way, the references need not pick it from the rest.
+        singled_out = max(0.0, shared[way] - shared[NOISE]) if subject == REFERENCES else 0.0
+        own[way] += min(0.0, prior + singled_out)
+    way = max(own, key=own.__getitem__)
+    return Change(checks, mine, since, scores[:, best[way]], item, unit, way, onset, own[way], 1.0, own[NOISE])
 
 
-def _fitted(watch: Watch, checks: Checks, applied_to: Checks | None = None) -> Model:
-    """Learning by halves lets two partners settle which of them a habit belongs to."""
-    everyone = applied_to or checks
-    model = new_model(watch.scale, int(max(everyone.rater.max(), everyone.partners.max())) + 1)
-    for half in (slice(len(checks) // 2), slice(len(checks) // 2, None)):
+def _fitted(watch: Watch, checks: Checks, count: int) -> Model:
+    """A model of the first checks. Learning by halves lets two partners settle which of them a habit belongs to."""
+    model = new_model(watch.scale, int(max(checks.rater.max(), checks.partners.max())) + 1)
+    for half in (slice(count // 2), slice(count // 2, count)):
         model.learn(checks.take(half))
     return model
 

@@ -12,23 +12,25 @@ import numpy as np
 
 from monitor.drift.evidence import contrast, enough
 from monitor.drift.findings import Finding, Kind, Way
+from monitor.drift.models import is_numeric
 from monitor.drift.onset import Change, likeliest_change
 from monitor.drift.sample import sample
 from monitor.drift.stream import Stream, Watch
 from monitor.drift.subjects import REFERENCES, TEAM
 from monitor.drift.symptoms import Recovery, given_wrongly, spelled_out, symptom
-from monitor.stats.ratings import Floats
+from monitor.stats.ratings import Floats, Mask
 
 # All in natural log units of evidence. The allowances are set by simulation; benchmarks/drift.py checks them.
-OVERSHOOT = 1.4  # Ville's bound is loose: sums cross the bar in jumps, and must pass the other tests as well
+# Ville's bound is loose where sums cross the bar in jumps, as they do on rare slips, and other tests must pass as well.
+OVERSHOOT_OF_CATEGORIES, OVERSHOOT_OF_MEASUREMENTS = 1.8, 1.0
 MODEL_FREE_ALLOWANCE = 4.5
 BEYOND_ONE_UNIT = 5.0
 AGAINST_TEAM = 4.8
-CLEAR_FALL = 11.0  # evidence of a team-wide fall, past which a rater must stand out from the team that much more
+CLEAR_FALL = 9.0  # evidence of a team-wide fall, past which a rater must stand out from the team that much more
 AGAINST_PARTNER = 3.5
 WITHOUT_ANY_ONE_RATER = 3.5
-AGAINST_NOISE = 3.0
-HOPELESS = 5.0  # what is said to be lacking where there is nothing to measure
+AGAINST_NOISE = 2.0
+WORTH_ANOTHER_LOOK, HOPELESS = 2.0, 5.0  # said to be lacking: the change is real, or there is nothing to measure
 
 Verdict = tuple[Finding, Recovery] | float  # a finding and the watch for its end, or else the evidence still lacking
 
@@ -61,8 +63,9 @@ class _Review:
         score, unit = change.score[change.mine], change.unit[change.mine]
         unit_size = len(unit) / np.count_nonzero(np.bincount(unit)) if self.stream.cluster is not None else 1
         largest = np.bincount(change.unit[self.after], change.score[self.after]).max() if subject >= 0 else 0
+        overshoot = OVERSHOOT_OF_MEASUREMENTS if is_numeric(self.watch.scale) else OVERSHOOT_OF_CATEGORIES
         lacking = max(
-            self.bar - OVERSHOOT * (subject >= 0) - change.evidence,
+            self.bar - overshoot * (subject >= 0 and unit_size < 2) - change.evidence,
             self.bar - MODEL_FREE_ALLOWANCE - math.log(unit_size) - contrast(score, unit, change.since[change.mine]),
             BEYOND_ONE_UNIT - (change.evidence * change.unevenness - float(largest)),
         )
@@ -76,14 +79,15 @@ class _Review:
         involved = checks.involve(rater)
         apart = ~involved & (checks.at >= np.quantile(checks.at[mine], 0.03))
         theirs = apart | (~change.mine & np.isin(change.item, change.item[mine]))
-        compared = mine | (apart if apart.sum() >= mine.sum() / 2 else theirs)
         if theirs.any():
-            needed = min(self.bar, AGAINST_TEAM + float(np.logaddexp(0, self._fall_anywhere() - CLEAR_FALL)))
-            lacking = (
-                needed - contrast(change.score[compared], change.item[compared], mine[compared]) / change.unevenness
-            )
+            # Coders who all meet one master are like each other; the master's checks mirror theirs.
+            partners = np.bincount(checks.partners[0, mine] + 1)
+            alike = (checks.rater != partners.argmax() - 1) | (partners.max() < 0.9 * partners.sum())
+            is_apart = (apart & alike).sum() >= mine.sum() / 2
+            earlier = (~involved & alike if is_apart else ~change.mine) & ~theirs & ~change.since
+            lacking = self._lacking_against_team(apart & alike if is_apart else theirs, earlier)
             if lacking > 0:
-                return lacking
+                return min(lacking, WORTH_ANOTHER_LOOK)
 
         # If a partner moved, the symptom shows in all who meet that partner, and never without them.
         beside = checks.partners[:, mine]
@@ -96,8 +100,18 @@ class _Review:
                 return self._finding("pair_drift", rater, partner)
             lacking = AGAINST_PARTNER - (change.score[mine & ~met].sum() - change.score[theirs & met].sum())
             if lacking > 0:
-                return min(float(lacking), 2.0)
+                return min(float(lacking), WORTH_ANOTHER_LOOK)
         return self._finding("rater_drift", rater)
+
+    def _lacking_against_team(self, witnesses: Mask, earlier: Mask) -> float:
+        """The rater must stand out from the witnesses more than before, and the more so if the team has slipped."""
+        change = self.change
+        score, needed = change.score, AGAINST_TEAM + float(np.logaddexp(0, self._fall_anywhere() - CLEAR_FALL))
+        if earlier.any():
+            score = score - self.after * max(0.0, score[self.before].mean() - score[earlier].mean())
+        compared = self.after | witnesses
+        found = contrast(score[compared], change.item[compared], self.after[compared]) / change.unevenness
+        return min(self.bar, needed) - found
 
     def _is_closed_pair(self, rater: int, partner: int) -> bool:
         """Whether the two have met next to nobody else, and no reference, throughout the review."""
@@ -135,7 +149,7 @@ class _Review:
             if change.evidence - change.noise_evidence >= AGAINST_NOISE or self.stream.repeat[recent.own].mean() > 0.5:
                 return self._finding("team_drift")
             if not checks.anchored[change.since].all():
-                return 2.0  # the raters' agreement with each other will tell of that
+                return WORTH_ANOTHER_LOOK  # the raters' agreement with each other will tell of that
         found = contrast(self.loss[change.mine], change.unit[change.mine], change.since[change.mine])
         if found < WITHOUT_ANY_ONE_RATER:
             return WITHOUT_ANY_ONE_RATER - found
@@ -151,7 +165,7 @@ class _Review:
         part, applies = symptom(way, checks.value, checks.against, scale)
         before, after = part[self.before & applies], part[self.after & applies]
         if not len(before) or not len(after) or not self._is_for_the_worse(way, before, after):
-            return 2.0
+            return WORTH_ANOTHER_LOOK
         finding = Finding(
             kind,
             rater,

@@ -13,6 +13,8 @@ from monitor.stats.ratings import Ints, Mask
 
 # The latest ratings. Half as many again come from all time before them, so that a slow creep meets its baseline.
 OWN_SAMPLE, TEAM_SAMPLE = 800, 1600
+# When the team has changed, a rater's baseline starts anew: at once, or after so many ratings if they may be the cause.
+STILL_SUSPECT = 150
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -26,7 +28,13 @@ def sample(stream: Stream, watch: Watch, subject: int, end: int, known: Sequence
     usable, named_since = np.ones(end, dtype=bool), np.full(rater.max() + 1, end)
     for finding in known:
         whose, span = subject_of(finding), slice(finding.onset, finding.recovered)
-        if whose is None or (whose < 0 and whose != subject):
+        if whose is None:
+            continue
+        if whose < 0 and whose != subject:
+            if subject >= 0 and finding.recovered is None:
+                since_found = np.count_nonzero(rater[finding.detected :] == subject)
+                if finding.kind == "team_drift" or since_found > STILL_SUSPECT:
+                    start = max(start, finding.onset)
             continue
         if finding.recovered is not None:
             usable[span] &= (whose >= 0) & (rater[span] != whose)

@@ -9,7 +9,7 @@ from monitor.drift.findings import Way
 from monitor.drift.models import is_numeric
 from monitor.stats.ratings import Floats, Ints, Mask, Scale
 
-RECOVERY_EVIDENCE = 6.0
+RECOVERY_EVIDENCE = 8.0
 LIKELY_SHARE_OF_SHIFT = 0.55  # a shift is measured just when it looks its worst
 
 
@@ -74,7 +74,8 @@ class Recovery:
         shift = LIKELY_SHARE_OF_SHIFT * (float(after.mean()) - before)
         by_unit = np.bincount(np.unique(unit, return_inverse=True)[1], after - after.mean())
         variance = max(float(after.var()), float(by_unit @ by_unit) / len(after), shift**2, 1e-300)
-        return cls(before + shift / 2, shift / variance)
+        trust = len(after) / (len(after) + 10)  # a few ratings overstate the shift and understate the variance
+        return cls(before + trust * shift / 2, trust * shift / variance)
 
     def advance(self, parts: Floats) -> int | None:
         """The index of the part that shows recovery, if one does."""

@@ -34,16 +34,16 @@ class Target:
         named = self.ledger.open("rater_drift", "below_target")
         if any(finding.kind == "rater_drift" and finding.detected >= block.at[0] for finding in named):
             tallies[:] = 0  # the drift is in everyone's tallies
-        counted = ~block.anchored & ~self.stream.calibration[block.own]
+        counted = (block.neighbour >= 0) & ~self.stream.calibration[block.own]
         if not counted.any():
             return
         block = block if counted.all() else block.take(counted)
-        distance, chance = self._distances(block.value, block.others[0])
+        distance, chance = self._distances(block.value, self.stream.value[block.neighbour])
 
         # A rater who has been named counts against nobody else.
         is_sound = np.ones(len(tallies), dtype=bool)
         is_sound[[finding.rater for finding in named if finding.rater is not None]] = False
-        own = np.flatnonzero(is_sound[block.partners[0]])
+        own = np.flatnonzero(is_sound[self.stream.rater[block.neighbour]])
         team = own[is_sound[block.rater[own]]]
         both = np.concatenate([team, own])
         if len(both):

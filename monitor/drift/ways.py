@@ -32,7 +32,7 @@ def library(classes: int, ordered: bool) -> Library:
     same, grade = np.eye(classes), np.arange(classes)
 
     def moved(step: Ints | int) -> Floats:
-        return same[np.clip(grade + step, 0, classes - 1)]
+        return same.take(grade + step, axis=0, mode="clip")
 
     pairs = [(a, b) for a, b in permutations(range(classes), 2) if not ordered or abs(a - b) == 1]
     swaps = [(Way("noisier"), 1.0, np.full((classes, classes), 0.7 / classes) + 0.3 * same)]
@@ -40,11 +40,11 @@ def library(classes: int, ordered: bool) -> Library:
     if classes > 2:
         weight = (0.4 if ordered else 1) / classes
         swaps += [(Way("defaults", None, b), weight, 0.8 * same[[b] * classes] + 0.2 * same) for b in range(classes)]
-    tilts = []
+    tilts: list[tuple[Way, float, Floats]] = []
     if ordered:
         swaps.append((Way("noisier"), 0.4, (moved(1) + moved(-1)) / 2))
         outward = (grade - (classes - 1) / 2) ** 2 / (classes - 1) * 1.6
-        tilts = [(Way("higher"), 1.0, grade), (Way("lower"), 1.0, -grade)]
+        tilts = [(Way("higher"), 1.0, 1.0 * grade), (Way("lower"), 1.0, -1.0 * grade)]
         tilts += [(Way("central"), 0.8, -outward), (Way("extreme"), 0.3, outward)]
 
     entries = [(way, weight, (1 - share) * same + share * swap) for way, weight, swap in swaps for share in SHARES]

@@ -19,8 +19,9 @@ def describe(finding: Finding, scale: Scale, raters: Sequence[str], when: Callab
             return f"Since about {onset}, {subject} {_drift(finding, scale, _yardstick(finding))}."
         case "pair_drift":
             return (
-                f"Since about {onset}, {who} and {partner} have diverged: {who} {_drift(finding, scale, str(partner))}; "
-                "with no third rater or reference, the ratings cannot tell who moved."
+                f"Since about {onset}, {who} and {partner} have diverged: {who} "
+                f"{_drift(finding, scale, str(partner))}; with no third rater or reference, "
+                "the ratings cannot tell who moved."
             )
         case "team_agreement_fall":
             cause = (
@@ -80,11 +81,11 @@ def _drift(finding: Finding, scale: Scale, yardstick: str) -> str:
         case "noisier":
             return f"differs from {yardstick} on {after:.0%} of items {shares}"
         case "higher" | "lower":
-            sides, lead = ("higher", "lower"), ""
+            sides = ("higher", "lower")
         case "central" | "extreme":
-            sides, lead = ("further from the middle of the scale", "closer to the middle of the scale"), ""
+            sides = ("further from the middle of the scale", "closer to the middle of the scale")
     was = "" if earlier else f" (before: {_amount(before)} {sides[before < 0].split()[0]})"
-    return f"rates {lead}{_amount(after)}{unit} {sides[after < 0]} than {yardstick} on average{was}"
+    return f"rates {_amount(after)}{unit} {sides[after < 0]} than {yardstick} on average{was}"
 
 
 def _mix(finding: Finding, scale: Scale) -> str:

@@ -1,0 +1,122 @@
+"""How often the drift detector cries wolf, and how soon it names a drifter beside a rolling kappa.
+
+python -m benchmarks.drift designs [--runs 40]     each design, with and without drift
+python -m benchmarks.drift promise [--runs 200]    false alerts with many variables, and in long studies
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from benchmarks.drift_studies import DESIGNS, Design, Shift, simulate
+from monitor.drift.checks import arriving
+from monitor.drift.detector import detect
+from monitor.drift.findings import Finding
+from monitor.drift.stream import Stream, Watch
+from monitor.stats.arrays import divide
+from monitor.stats.ratings import Floats, Ints
+
+DRIFTER = 1
+DRIFTS = {"leans": Shift((DRIFTER,), lean=0.5), "is noisier": Shift((DRIFTER,), noise=2)}
+HARDER = Shift(None, noise=1.4)
+WINDOWS = (30, 50, 100, 200)
+NOT_DRIFT = ("case_mix", "below_target", "unchecked")  # true or not whether or not anyone drifts
+
+
+def alerts(stream: Stream, watch: Watch) -> list[Finding]:
+    return [finding for finding in detect(stream, watch).findings if finding.kind not in NOT_DRIFT]
+
+
+def kappa_drops(stream: Stream, watch: Watch, rater: int) -> Iterator[tuple[Ints, Floats]]:
+    """For each window: when a rater's rolling kappa was known, and how far it lay below their first 100 checks'."""
+    checks = arriving(stream, 0, numeric=False)
+    checks = checks.take(checks.rater == rater)
+    own, other = checks.value, checks.against
+    if watch.scale.level in ("nominal", "multilabel"):
+        loss, shares = own != other, [side[:, None] == np.unique(own) for side in (own, other)]
+    else:
+        loss, shares = (own - other) ** 2, []
+
+    def kappa(window: int) -> Floats:
+        def mean(part: Floats) -> Floats:
+            total = np.cumsum(np.insert(part.astype(float), 0, 0, axis=0), axis=0)
+            return divide(total[window:] - total[:-window], window)
+
+        if shares:
+            chance = 1 - (mean(shares[0]) * mean(shares[1])).sum(axis=1)
+        else:
+            chance = mean(own**2 + other**2) - 2 * mean(own) * mean(other)
+        return divide(chance - mean(loss), np.maximum(chance, 1e-9))
+
+    for window in WINDOWS:
+        skipped = max(100 - window + 1, 0)
+        yield checks.at[window - 1 + skipped :], kappa(100)[:1].sum() - kappa(window)[skipped:]
+
+
+def delay(stream: Stream, design: Design, positions: list[int]) -> int:
+    """Ratings that the drifter made before the first alarm after the onset; all of them where none rings."""
+    drifting = np.flatnonzero((stream.rater == DRIFTER) & (stream.moment >= design.items / 2))
+    return max(1, int((drifting <= min((at for at in positions if at >= drifting[0]), default=len(stream))).sum()))
+
+
+def compare(name: str, design: Design, runs: int, seeds: Iterator[int]) -> str:
+    def studies(*shifts: Shift, case_mix: bool = False) -> list[tuple[Stream, Watch]]:
+        return [simulate(design, next(seeds), *shifts, case_mix=case_mix) for _ in range(runs)]
+
+    def names_a_rater(study: tuple[Stream, Watch]) -> bool:
+        return any(finding.kind == "rater_drift" for finding in alerts(*study))
+
+    steady = studies()
+    rates = [[bool(alerts(*study)) for study in steady]]
+    rates += [[names_a_rater(study) for study in each] for each in (studies(case_mix=True), studies(HARDER))]
+    cells = [f"{np.mean(rate):.0%}" for rate in rates]
+
+    # The rival's limits are set on this very design, to 5% false alarms, and its best window is chosen afterwards.
+    peaks = [
+        np.max([[drop.max(initial=-9) for _, drop in kappa_drops(*study, rater)] for rater in range(design.raters)], 0)
+        for study in steady
+    ]
+    limits = np.quantile(peaks, 0.95, axis=0)
+    for shift in DRIFTS.values():
+        ours, theirs = [], []
+        for stream, watch in studies(shift):
+            named = [f.detected for f in alerts(stream, watch) if (f.kind, f.rater) == ("rater_drift", DRIFTER)]
+            ours.append(delay(stream, design, named))
+            drops = zip(kappa_drops(stream, watch, DRIFTER), limits, strict=True)
+            theirs.append([delay(stream, design, at[drop > limit].tolist()) for (at, drop), limit in drops])
+        cells.append(f"{np.mean(ours):.0f} / {np.mean(theirs, axis=0).min():.0f}")
+    return f"| {name} | {' | '.join(cells)} |"
+
+
+def promise(variables: int, length: int, runs: int, seeds: Iterator[int]) -> str:
+    """Steady studies of each design in turn."""
+    designs, false = list(DESIGNS.values()), 0
+    for run in range(runs):
+        design = designs[run % len(designs)]
+        studies = (simulate(replace(design, items=design.items * length), next(seeds)) for _ in range(variables))
+        false += any(alerts(stream, replace(watch, variables=variables)) for stream, watch in studies)
+    return f"| {variables} | {length} | {false} of {runs} ({false / runs:.1%}) |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("table", choices=["designs", "promise"])
+    parser.add_argument("--runs", type=int)
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    seeds = count(args.seed * 1_000_000)
+    if args.table == "designs":
+        print("| design | steady | case mix | harder |", " | ".join(DRIFTS), "|\n" + "| --- " * 6 + "|")
+        for name, design in DESIGNS.items():
+            print(compare(name, design, args.runs or 40, seeds), flush=True)
+    else:
+        print("| variables | length | studies with a false alert |\n| --- | --- | --- |")
+        for variables, length in ((1, 1), (15, 1), (1, 10)):
+            print(promise(variables, length, args.runs or 200, seeds), flush=True)
+
+
+if __name__ == "__main__":
+    main()
