@@ -7,6 +7,7 @@ from monitor.services.access import Study
 from monitor.services.status import Freshness, freshness
 
 from .text import ago, plain
+from .widgets import show_refused_downloads
 
 CHECK_EVERY_SECONDS = 4
 
@@ -17,6 +18,7 @@ def freshness_line(study: Study, *, redraw: bool) -> None:
 
     @st.fragment(run_every=CHECK_EVERY_SECONDS)
     def line() -> None:
+        show_refused_downloads()  # here, since a download does not redraw the page
         try:
             state = freshness(study)
         except UserError as error:

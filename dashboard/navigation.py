@@ -8,31 +8,36 @@ import streamlit as st
 
 from monitor.errors import ForbiddenError
 
-from .page_list import PAGES, SECTIONS, Page, Visit
+from .page_list import BY_URL, MORE, PAGES, Page, Visit
 from .text import plain
 
-CARRIED = ("study", "variable")
+CARRIED = ("study", "variable", "set")
+FITS_A_LAPTOP = 14  # links; a longer menu folds its last section away
 
 
 def route(visit: Visit, draw: Callable[[Page], None]) -> tuple[Page, Callable[[], None]]:
     """The page that the address names, and the function that draws it."""
     allowed = [page for page in PAGES if page.allows(visit)]
     routes = {page.url: st.Page(partial(draw, page), title=page.title, url_path=page.url) for page in allowed}
-    st.session_state["_routes"] = routes
+    # The first page answers at "/" alone, so Home has a second route.
+    root = st.Page(partial(draw, PAGES[0]), title=PAGES[0].title, url_path="root")
+    st.session_state["_routes"] = routes | {PAGES[0].url: root}
     st.session_state["_study"] = visit.study and visit.study.name
-    chosen = st.navigation(list(routes.values()), position="hidden")
-    return next(page for page in allowed if routes[page.url] is chosen), chosen.run
+    chosen = st.navigation([root, *routes.values()], position="hidden")
+    return BY_URL.get(chosen.url_path, PAGES[0]), chosen.run
 
 
-def menu() -> None:
+def menu(current: Page) -> None:
     """Streamlit's own menu would drop the filters from the address."""
-    for section in SECTIONS:
-        if pages := [page for page in PAGES if page.section == section and can_open(page.url)]:
-            with st.container(gap="xsmall"):
-                if section:
-                    st.caption(section)
-                for page in pages:
-                    link(page.url, page.title, icon=page.icon, stretch=True)
+    listed = [page for page in PAGES if page.section is not None and can_open(page.url)]
+    for section in dict.fromkeys(page.section for page in listed):
+        is_folded = section == MORE and len(listed) > FITS_A_LAPTOP
+        place = st.expander(MORE, current.section == MORE, type="compact") if is_folded else st
+        with place.container(gap="xsmall"):
+            if section and not is_folded:
+                st.caption(section)
+            for page in (page for page in listed if page.section == section):
+                link(page.url, page.title, icon=page.icon, stretch=True)
 
 
 def can_open(url: str) -> bool:

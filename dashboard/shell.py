@@ -14,8 +14,8 @@ from . import identity
 from .charts.theme import BLUE, CATEGORIES, GREY, ORANGE
 from .freshness import freshness_line
 from .intake.source_warning import source_warning
-from .navigation import menu, route
-from .page_list import Page, Visit
+from .navigation import link, menu, route
+from .page_list import BY_URL, Page, Visit
 from .welcome import welcome
 from .widgets import empty, show_error, show_outcome
 
@@ -51,13 +51,14 @@ LOGO = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32">{_MARK}{_N
 
 # A table's own CSV button writes "=1+1" as a formula. The option that turns it off also stops copying and chart images.
 NO_RAW_CSV = '[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) {display: none}'
+TOP_LINE = ".st-key-top_line {min-height: 2rem; margin-bottom: -1rem}"
 
 
 def entry(database: Database) -> Callable[[], None]:
     def run() -> None:
-        st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=260)
+        st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=280)
         st.logo(LOGO, size="large", icon_image=ICON)
-        st.html(f"<style>{NO_RAW_CSV}</style>")
+        st.html(f"<style>{NO_RAW_CSV} {TOP_LINE}</style>")
         try:
             _surround(database)
         except UserError as error:
@@ -82,16 +83,27 @@ def _surround(database: Database) -> None:
     with st.sidebar:
         if visit.study:
             _study_picker(list(studies), visit.study)
-        menu()
+        menu(page)
     if page.needs_study and st.query_params.get("study") not in (None, *studies):
         empty("The study that this link names does not exist, or you are not a member of it. Choose one from the menu.")
         return
-    with st.container():
-        if visit.study and page.needs_study:
-            freshness_line(visit.study, redraw=page.live)
-            source_warning(visit.study)
+    _top(page, visit.study if page.needs_study else None)
     show_outcome()
     run_page()
+
+
+def _top(page: Page, study: Study | None) -> None:
+    """As high on every page, so that titles keep their place."""
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", key="top_line"):
+            if page.parent:
+                link(page.parent, BY_URL[page.parent].title, icon="arrow_back")
+            if study:
+                freshness_line(study, redraw=page.live)
+            else:
+                st.space(1)
+        if study:
+            source_warning(study)
 
 
 def _study_picker(names: list[str], study: Study) -> None:
@@ -99,7 +111,7 @@ def _study_picker(names: list[str], study: Study) -> None:
         st.query_params.from_dict({"study": st.session_state["filter_study"]})
 
     st.session_state["filter_study"] = study.name
-    st.selectbox("Study", names, key="filter_study", on_change=leave_filters_behind)
+    st.selectbox("Study", names, key="filter_study", on_change=leave_filters_behind, label_visibility="collapsed")
 
 
 def _draw(page: Page, visit: Visit) -> None:

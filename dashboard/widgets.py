@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from monitor.errors import UserError
+from monitor.readers.read import Source
 from monitor.services.spreadsheets import to_csv, to_xlsx
 
 from .charts.theme import ORANGE
@@ -17,10 +18,11 @@ from .text import count, plain
 if TYPE_CHECKING:
     import altair as alt
     from pandas.io.formats.style import Styler
+    from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 Result = TypeVar("Result")
 PROBLEMS_SHOWN = 200
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+FORM_WIDTH, WIDE_FORM = 480, 720
 
 
 def heading(title: str, purpose: str = "") -> None:
@@ -63,26 +65,55 @@ def chart(built: "alt.TopLevelMixin", **options: Any) -> Any:
     return st.altair_chart(built, width="stretch", **options)  # type: ignore[call-overload]
 
 
-def downloads(name: str, make: Callable[[], pd.DataFrame], *, label: str = "Download") -> None:
-    """Excel and CSV buttons. `make` runs only on a click, outside the page, so it cannot call Streamlit."""
+def download(label: str, make: Callable[[], str | bytes], file: str, **options: Any) -> None:
+    """`make` runs only on a click, outside the page, so it cannot call Streamlit."""
+    refusals = st.session_state.setdefault("_refused_downloads", [])
+
+    def content() -> str | bytes:
+        try:
+            return make()
+        except UserError as error:
+            refusals.append(error)  # Streamlit says only that the download failed
+            raise
+
+    key, icon = f"get_{file}", ":material/download:"
+    st.download_button(plain(label), content, file, key=key, on_click="ignore", icon=icon, **options)
+
+
+def show_refused_downloads() -> None:
+    while refusals := st.session_state.get("_refused_downloads"):
+        st.toast(plain(refusals.pop(0)), icon=":material/error:", duration="infinite")
+
+
+def downloads(
+    name: str, make: Callable[[], pd.DataFrame], *, label: str = "Download", xlsx: Callable[[], bytes] | None = None
+) -> None:
+    """Excel and CSV buttons for a table. `xlsx` makes a workbook that has more than the table."""
     stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:100]
     with st.container(horizontal=True, width="content"):
-        for kind, ending, mime, content in (
-            ("Excel", "xlsx", XLSX, lambda: to_xlsx({stem[:31]: make()})),
-            ("CSV", "csv", "text/csv", lambda: to_csv(make())),
-        ):
-            text, file = plain(f"{label} ({kind})"), f"{stem}.{ending}"
-            st.download_button(text, content, file, mime, f"get_{file}", on_click="ignore", icon=":material/download:")
+        download(f"{label} (Excel)", xlsx or (lambda: to_xlsx({stem[:31]: make()})), f"{stem}.xlsx")
+        download(f"{label} (CSV)", lambda: to_csv(make()), f"{stem}.csv")
 
 
-def act(change: Callable[[], Result], done: str | Callable[[Result], str]) -> None:
-    """Make a change, then redraw the page with `done` at its top. A refusal shows here, and the page goes on."""
+def source_of(file: "UploadedFile") -> Source:
+    return Source(file.name, file.getvalue())
+
+
+def act(
+    change: Callable[[], Result], done: str | Callable[[Result], str], then: Callable[[Result], object] | None = None
+) -> None:
+    """Make a change, then redraw the page with `done` at its top, or the page that `then` goes to.
+
+    A refusal shows here, and the page goes on.
+    """
     try:
         result = change()
     except UserError as error:
         show_error(error)
         return
     st.session_state["_outcome"] = done if isinstance(done, str) else done(result)
+    if then:
+        then(result)
     st.rerun()
 
 

@@ -59,20 +59,20 @@ def round_over_round(history: SetHistory, variable: str, rater: str | None = Non
 
 
 def intervals(results: VariableResults, target: float) -> alt.LayerChart:
-    """Each rater's 95% interval, the lowest first."""
+    """Each rater's 95% interval, the lowest first. Of a large team, the lowest alone."""
     rows = [_row("", who, each.verdict, each.score) for who, each in results.raters.items() if each.verdict]
-    frame = _frame(rows).sort_values("value")
+    frame = _frame(rows).sort_values("value").head(FEW_RATERS)
     y: dict[str, Any] = {"field": "rater", "type": "nominal", "title": None, "scale": {"domain": list(frame["rater"])}}
-    y["axis"] = {"labelOverlap": True, "labels": len(frame) <= FEW_RATERS, "ticks": False, "labelFlush": False}
+    y["axis"] = {"labelOverlap": False, "labelLimit": 200, "ticks": False, "labelFlush": False}
     x = _value_axis(results.statistic, target, frame["low"])
-    rule = {"type": "rule", "strokeWidth": 2 if len(frame) <= FEW_RATERS else 1}
-    point = {"type": "point", "filled": True, "size": 90 if len(frame) <= FEW_RATERS else 20, "opacity": 1}
+    rule = {"type": "rule", "strokeWidth": 2}
+    point = {"type": "point", "filled": True, "size": 90, "opacity": 1}
     layers = (
         _target(target, x=x),
         layer(frame, rule, y=y, x=x | {"field": "low"}, x2={"field": "high"}, color=_VERDICT["color"]),
         layer(frame, point, y=y, x=x, tooltip=_TOOLTIP, **_VERDICT),
     )
-    return alt.LayerChart(layer=list(layers), height=min(110 + 26 * len(frame), 480))
+    return alt.LayerChart(layer=list(layers), height=min(110 + 26 * len(frame), 620))
 
 
 def _row(round_: str, rater: str, verdict: str, score: Score, offset: float = 0) -> tuple[object, ...]:

@@ -1,11 +1,14 @@
 """How often each category is given: over time, and by one rater beside the others."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from monitor.services.insight.axis import Span
 from monitor.services.insight.prevalence import Prevalence
 
+from ..text import figure
 from .over_time import GUTTER, across, layer, place, when_tooltip, x_axis
 from .theme import BAND_OPACITY, BLUE, CATEGORIES, GREY
 
@@ -39,25 +42,22 @@ def prevalence_chart(found: Prevalence, span: Span) -> alt.LayerChart:
     return across(span, layers, HEIGHT)
 
 
-def category_use_chart(use: pd.DataFrame, rater: str, yardstick: str) -> alt.LayerChart:
-    """`use` has `category`, `own` and `others`."""
-    rows = use.melt("category", var_name="side", value_name="share")
-    rows["who"] = rows["side"].map({"own": rater, "others": yardstick})
-    who = {"field": "who", "type": "nominal", "sort": [rater, yardstick]}
-    shared = {
-        "x": {
-            "field": "share",
-            "type": "quantitative",
-            "axis": None,
-            "scale": {"domainMax": rows["share"].max() * 1.1},
-        },
-        "y": {"field": "category", "type": "nominal", "sort": list(use["category"]), "title": None},
-        "yOffset": who,
-    }
+def category_use_chart(use: pd.DataFrame) -> alt.LayerChart:
+    """A bar for each category and side, with its 95% interval."""
+    ends = zip(use["share"], use["low"], use["high"], strict=True)
+    rows = use.assign(figure=[figure(*each, percent=True) for each in ends])
+    who = {"field": "who", "type": "nominal", "sort": list(use["who"].unique())}
+    x = {"type": "quantitative", "axis": None, "scale": {"domain": [0, rows["high"].max() * 1.2]}}
+    axis = {"title": None, "labelLimit": 240}
+    category = {"field": "category", "type": "nominal", "sort": list(use["category"].unique()), "axis": axis}
+    y: dict[str, Any] = {"y": category, "yOffset": who}
     colour = who | {"scale": {"range": [BLUE, GREY]}, "legend": {"title": None, "orient": "bottom", "offset": 4}}
-    figure = {"type": "text", "align": "left", "dx": 4, "baseline": "middle", "color": GREY}
+    text = {"type": "text", "align": "left", "dx": 6, "baseline": "middle", "color": GREY}
     layers = [
-        layer(rows, {"type": "bar", "cornerRadiusEnd": 2}, color=colour, **shared),
-        layer(rows, figure, text={"field": "share", "type": "quantitative", "format": ".0%"}, **shared),
+        layer(rows, {"type": "bar", "opacity": 0.5}, x=x | {"field": "share"}, color=colour, **y),
+        layer(
+            rows, {"type": "rule", "strokeWidth": 2}, x=x | {"field": "low"}, x2={"field": "high"}, color=colour, **y
+        ),
+        layer(rows, text, x=x | {"field": "high"}, text={"field": "figure"}, **y),
     ]
-    return alt.LayerChart(layer=layers, height=44 * len(use) + 60)
+    return alt.LayerChart(layer=layers, height=22 * len(use) + 60)

@@ -6,6 +6,7 @@ import streamlit as st
 from monitor.services.access import Study
 from monitor.services.imports import Import, accept_revisions, history, undo_import
 
+from ..filters import bar
 from ..text import count, day, plain
 from ..widgets import act, table
 from .upload import forget_trial
@@ -27,9 +28,12 @@ def history_section(study: Study) -> None:
     ]
     table(pd.DataFrame(rows), height=300 if rows[7:] else "auto")
     if standing := {each.id: each for each in imports if not each.undone_at}:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with bar():
             chosen = st.selectbox(
-                "Import", list(standing), format_func=lambda id_: f"{id_}: {standing[id_].source}", width=360
+                "An import to take back",
+                list(standing),
+                format_func=lambda id_: f"{id_}: {standing[id_].source}",
+                width=360,
             )
             _actions(study, standing[chosen])
 

@@ -12,6 +12,8 @@ import streamlit as st
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Preview, Source
 
+from ..widgets import source_of
+
 LABELS = {
     "item": "Item",
     "rater": "Rater",
@@ -105,7 +107,7 @@ def mapping_fields(
                     values[name] = _field(name, getattr(chosen, name), getattr(found, name), seen, f"{key}_{name}")
     about = "A table of each variable's scale, categories and definitions. The study keeps it."
     codebook = codebook_tab.file_uploader(about, key=f"{key}_codebook")
-    return replace(chosen, **values), Source(codebook.name, codebook.getvalue()) if codebook else None
+    return replace(chosen, **values), source_of(codebook) if codebook else None
 
 
 def _field(name: str, chosen: Any, found: Any, seen: Preview, key: str) -> object:

@@ -10,6 +10,7 @@ from monitor.services.access import Study
 from monitor.services.ledger import Rater, RaterRole
 from monitor.services.raters import list_raters, merge_rater, merged_spellings, set_role, set_training
 
+from ..filters import bar
 from ..text import day
 from ..widgets import act, no_ratings, table
 
@@ -69,7 +70,7 @@ def _merging(study: Study, names: list[str], merged: dict[str, str]) -> None:
     if st.button("Merge", disabled=not (misspelt and into)) and misspelt:
         act(lambda: merge_rater(study, misspelt, into), f"{misspelt} now means {into}.")
     if merged:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with bar():
             spelling = st.selectbox("Merged by mistake", list(merged), format_func=lambda s: f"{s} = {merged[s]}")
             if st.button("Separate"):
                 act(lambda: merge_rater(study, spelling, None), f"{spelling} is a rater of their own again.")

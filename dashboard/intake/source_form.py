@@ -6,7 +6,7 @@ from monitor.services.access import Study
 from monitor.services.sources.kinds import KINDS
 from monitor.services.sources.manage import add_source
 
-from ..widgets import act
+from ..widgets import WIDE_FORM, act
 
 TITLES = {"folder": "Folder", "sql": "SQL query", "label-studio": "Label Studio"}
 
@@ -14,7 +14,7 @@ TITLES = {"folder": "Folder", "sql": "SQL query", "label-studio": "Label Studio"
 def source_form(study: Study, taken: list[str]) -> None:
     kind = st.radio("Kind", list(TITLES), format_func=TITLES.__getitem__, horizontal=True)
     turn = st.session_state.setdefault("source_turn", 0)  # a new key empties the form, and so drops its secret
-    with st.form(f"source_{kind}_{turn}", width=720):
+    with st.form(f"source_{kind}_{turn}", border=False, width=WIDE_FORM):
         name = st.text_input("Name", placeholder="Weekly sheets" if kind == "folder" else "Coding app")
         location, selection, secret = _address(kind)
         every = st.number_input("Look every (seconds)", value=int(KINDS[kind].every_seconds), step=5, width=220)

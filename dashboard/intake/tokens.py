@@ -6,6 +6,7 @@ import streamlit as st
 from monitor.services.access import Study
 from monitor.services.tokens import Access, issue_token, list_tokens, revoke_token
 
+from ..filters import bar
 from ..text import day
 from ..widgets import act, table
 
@@ -30,13 +31,13 @@ def tokens_section(study: Study) -> None:
             for token in tokens
         ]
         table(pd.DataFrame(rows))
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with bar():
             chosen = st.selectbox("Token", [token.name for token in tokens], None, width=300)
             if st.button("Revoke", disabled=chosen is None) and chosen:
                 act(lambda: revoke_token(study, chosen), f"The token {chosen} no longer works.")
 
     st.subheader("A new token", anchor=False)
-    with st.form("token", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.form("token", clear_on_submit=True), bar():
         name = st.text_input("Who or what uses it", placeholder="Scoring app")
         access = st.selectbox("It may", list(ACCESS), format_func=ACCESS.__getitem__, width=200)
         days = st.selectbox("It lasts", list(LIVES), format_func=LIVES.__getitem__, width=200)

@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 
 from monitor.readers.options import ReadOptions
-from monitor.readers.read import Source
 from monitor.readers.reading import Reading
 from monitor.services.access import Study
 from monitor.services.calibration.history import calibration_history
@@ -16,7 +15,7 @@ from monitor.services.uploads import Content, Trial, Upload, store_upload, try_u
 
 from ..page_list import Visit
 from ..text import count, plain
-from ..widgets import act, table
+from ..widgets import act, source_of, table
 from .mapping import LABELS, in_page_words, mapping_fields
 from .problems import problem_table
 
@@ -46,7 +45,7 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
         forget_trial()
         return
     key = f"import_{turn}_{hash((study and study.id, *(file.file_id for file in files)))}"
-    upload = _with_content(Upload(name, tuple(Source(file.name, file.getvalue()) for file in files)), study, key)
+    upload = _with_content(Upload(name, tuple(map(source_of, files))), study, key)
     options, codebook = st.session_state.get(f"{key}_mapping", (None, None))
     upload = replace(upload, options=options, codebook=codebook)
     trial = _trial(visit, upload, study)

@@ -1,16 +1,19 @@
 """An alert in brief, and what a lead can do with it."""
 
 from datetime import UTC, datetime, time, timedelta
+from functools import partial
 
 import streamlit as st
 
 from monitor.services.access import Study, now
 from monitor.services.alerts import ACTIVE, Alert, State, set_state
+from monitor.services.exports.files import file_content
 from monitor.services.insight.week import recodes_left
+from monitor.services.recodes import recode_list
 
 from ..navigation import link
 from ..text import count, day, plain
-from ..widgets import act
+from ..widgets import act, downloads
 
 COLOURS = {"open": "orange", "acknowledged": "blue", "resolved": "green"}
 LONGEST_NOTE = 2000
@@ -44,6 +47,12 @@ def recode_links(study: Study, most: int) -> None:
     for alert, left in recodes_left(study)[:most]:
         label = f"Recode {count(left, 'rating')} of {' and '.join(alert.cause.whole.raters) or 'the team'}"
         link("alert", label, icon="edit_note", study=study.name, alert=alert.id, show="recode")
+
+
+def recode_downloads(study: Study, alert_id: int | None = None) -> None:
+    """Of one alert, or of all. The workbook has drop-downs."""
+    rows, name = partial(recode_list, study, alert_id), f"recode-alert-{alert_id}" if alert_id else "recode"
+    downloads(name, rows, label="Recode list", xlsx=lambda: file_content(study, "recode", rows(), xlsx=True))
 
 
 def alert_actions(study: Study, alert: Alert) -> None:

@@ -11,7 +11,7 @@ from monitor.services.calibration.verdicts import AGAINST, FAIL, STANDARDS, UNDE
 from monitor.services.review.rulings import Value, scale_of
 
 from .. import filters, widgets
-from ..charts.calibration import intervals
+from ..charts.calibration import FEW_RATERS, intervals
 from ..media import show_link
 from ..text import count, plain
 
@@ -19,9 +19,9 @@ CONFUSIONS_SHOWN = 2
 
 
 def review(study: Study, round_: RoundHistory) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        variable = filters.choice("Variable", [each.variable for each in round_.variables], "variable")
-        view = filters.switch("Show", ["raters", "items"], "by", spell=lambda each: f"By {each[:-1]}")
+    with filters.bar():
+        variable = filters.variable_picker(study, [each.variable for each in round_.variables])
+        view = filters.tabs({"raters": "By rater", "items": "By item"}, "by")
     found = review_round(study, round_.id, variable)
     for each in found.variables:
         if doubtful := sum(item.contradicted for item in each.items):
@@ -37,6 +37,7 @@ def _raters(each: VariableReview, target: float) -> pd.DataFrame:
     st.caption(
         f"{plain(results.statistic.capitalize())} against {AGAINST[results.basis]}, with 95% intervals. A rater passes "
         f"when the whole interval reaches the target of {target:g}, and fails when it all lies below."
+        + (f" The lowest {FEW_RATERS} are drawn." if len(each.raters) > FEW_RATERS else "")
     )
     columns = [against for against in AGAINST if any(against in one.result.scores for one in each.raters)]
     worst_first = sorted(each.raters, key=lambda one: (one.result.verdict != FAIL, one.result.verdict != UNDECIDED))

@@ -17,6 +17,7 @@ from .reading import show_example, show_rules
 from .value_input import value_input
 
 EXAMPLES_A_PAGE = 20
+_SOURCES = {"ruling": "From a ruling", "own": "Of your own"}
 _IMAGES = ["png", "jpg", "jpeg", "gif", "webp"]
 
 
@@ -58,15 +59,7 @@ def _examples(study: Study, guidance: Guidance, scale: Scale) -> None:
                 act(partial(service.remove_example, study, name, example.id), "The example is removed.")
 
     key = f"{guidance.variable.id}_{hash(repr(guidance.examples))}"
-    from_ruling = (
-        filters.switch(
-            "A new example",
-            ["ruling", "own"],
-            "source",
-            spell={"ruling": "From a ruling", "own": "Of your own"}.__getitem__,
-        )
-        == "ruling"
-    )
+    from_ruling = filters.switch("A new example", _SOURCES, "source") == "ruling"
     with st.form(f"example_{key}"):
         if from_ruling:
             ruled = service.ruled_items(study, name)

@@ -8,7 +8,6 @@ import pandas as pd
 import streamlit as st
 
 from monitor.readers.codebook import Entry
-from monitor.readers.read import Source
 from monitor.services.access import Study
 from monitor.services.codebook import save_variable
 from monitor.services.ledger import Variable
@@ -19,11 +18,13 @@ from monitor.services.review.editing import (
     part_category,
     with_categories,
 )
-from monitor.services.review.rulings import checked_note, scale_of
+from monitor.services.review.rulings import scale_of
+from monitor.services.studies import checked_note
 from monitor.stats.ratings import Level, Scale, Weights
 
+from ..filters import bar
 from ..text import plain
-from ..widgets import act
+from ..widgets import act, source_of
 
 LEVELS: dict[Level, str] = {
     "nominal": "Nominal: categories with no order",
@@ -90,7 +91,7 @@ def _merging(study: Study, variable: Variable, scale: Scale) -> None:
     st.caption("Past and future ratings count under the other name. None is rewritten, so this can be taken back.")
     with (
         st.form(f"merge_{variable.id}", clear_on_submit=True),
-        st.container(horizontal=True, vertical_alignment="bottom"),
+        bar(),
     ):
         misspelt = st.selectbox("Count", scale.categories, None, width=260, placeholder="The misspelt or old name")
         into = st.selectbox(
@@ -129,5 +130,5 @@ def add_or_import(study: Study) -> None:
     if added:
         act(add, f"{name} is added.")
     if imported and file:
-        source = Source(file.name, file.getvalue())
+        source = source_of(file)
         act(lambda: import_codebook(study, source), lambda names: f"Variables changed: {', '.join(names) or 'none'}.")

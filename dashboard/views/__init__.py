@@ -6,13 +6,12 @@
   place, and a success after a rerun.
 - Filters live in the address, through `filters`. `navigation.link` and `navigation.go` lead to another page by its
   URL and take `study` and `variable` along. Other parameters that pages share: `rater`, `partner`, `alert`, `item`.
-  The URLs: home, overview, trends, pairs, alerts, alert, raters, rater, disagreements, calibration, codebook, planner,
-  import, settings, and the others in the page list. A link to a page that the actor cannot open is not drawn.
+  A link to a page that the actor cannot open is not drawn.
 - Streamlit reads Markdown in labels, headings, captions, messages, tooltips, tabs, and the options of radios and pills.
   Pass users' text through `text.plain` there. `st.text`, the options of select boxes and `widgets.table` need nothing,
-  and the functions of `widgets`, `filters` and `navigation` take raw text. Never use `st.table` or unsafe HTML.
+  and `widgets`, `navigation` and the options of `filters` take raw text. Never use `st.table` or unsafe HTML.
 - Show a figure with `text.figure`, beside its n. Say what to do next where there is nothing to show (`widgets.empty`).
-- Offer a file only through `widgets.downloads` or `services.spreadsheets`, which keep a would-be formula as text.
+- Offer a file through `widgets.download`, and a table through `widgets.downloads`, which keeps a formula as text.
 - Charts are built in `charts`, without Streamlit, in the colours of `charts.theme`, and drawn by `widgets.chart`.
 - Nothing loads from the internet. Icons are Streamlit's bundled ones, such as `:material/check:`; no emoji.
 - Tests open a page with the `open_page` fixture of tests/dashboard/conftest.py.

@@ -10,9 +10,7 @@ from monitor.services.accounts.sessions import change_password
 from ..identity import own_link, session_secret
 from ..navigation import link
 from ..page_list import Visit
-from ..widgets import act, empty, heading
-
-FORM_WIDTH = 480
+from ..widgets import FORM_WIDTH, act, empty, heading
 
 
 def show(visit: Visit) -> None:

@@ -6,8 +6,8 @@ import streamlit as st
 from monitor.services.accounts import users
 
 from ..page_list import Visit
-from ..widgets import act, empty, heading, table
-from .account import FORM_WIDTH, confirmed, new_password
+from ..widgets import FORM_WIDTH, act, empty, heading, table
+from .account import confirmed, new_password
 
 
 def show(visit: Visit) -> None:

@@ -10,14 +10,14 @@ from monitor.services.insight.effects import events_since
 from monitor.services.insight.measures import measures, rated_variables
 from monitor.services.recodes import calls_for_recodes, recode_list, recode_progress
 
-from ..filters import choice, switch, whole_number
+from ..filters import choice, tabs, whole_number
 from ..navigation import go, link
-from ..panels.alerts import alert_actions, state_badge
+from ..panels.alerts import alert_actions, recode_downloads, state_badge
 from ..panels.comparisons import item_table
 from ..panels.events import event_form, show_effects
 from ..panels.evidence import show_evidence
 from ..text import count, day, plain
-from ..widgets import downloads, heading, table
+from ..widgets import heading, table
 
 RECODES_SHOWN = 200
 
@@ -25,7 +25,6 @@ RECODES_SHOWN = 200
 def show(study: Study) -> None:
     if (alert_id := whole_number("alert")) is None:
         go("alerts")
-    link("alerts", "All alerts", icon="arrow_back")
     alert = get_alert(study, alert_id)
     whole = alert.cause.whole
     heading(alert.title)
@@ -38,10 +37,8 @@ def show(study: Study) -> None:
             alert_actions(study, alert)
             event_form(study, whole.rater, is_timed=whole.axis == "time", label="Note retraining")
 
-    parts = {"evidence": "Evidence", "recode": "", "history": "History"}
-    if calls_for_recodes(alert):
-        parts["recode"] = f"To recode ({recode_progress(study, alert.id).left:,})"
-    part = switch("Show", [key for key in parts if parts[key]], "show", spell=parts.__getitem__)
+    to_recode = {"recode": f"To recode ({recode_progress(study, alert.id).left:,})"} if calls_for_recodes(alert) else {}
+    part = tabs({"evidence": "Evidence", **to_recode, "history": "History"}, "show")
     {"evidence": _evidence, "recode": _recode, "history": _history}[part](study, alert)
 
 
@@ -83,7 +80,7 @@ def _recode(study: Study, alert: Alert) -> None:
         "Recodes count in the final data set, and in no agreement figure."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        downloads(f"recode-alert-{alert.id}", lambda: recode_list(study, alert.id), label="Recode list")
+        recode_downloads(study, alert.id)
         link("import", "Import recodes", icon="upload")
     headers = {"variable": "Variable", "rater": "Rater", "original": "Rated as"}
     item_table(recode_list(study, alert.id, limit=RECODES_SHOWN), headers)

@@ -4,13 +4,13 @@ import streamlit as st
 
 from monitor.services.access import Study
 from monitor.services.alerts import ACTIVE, Alert, list_alerts
-from monitor.services.recodes import recode_list, recode_progress
+from monitor.services.recodes import recode_progress
 from monitor.services.studies import settings
 
-from ..filters import optional_choice, paged, switch
-from ..panels.alerts import alert_card
+from ..filters import bar, optional_choice, paged, tabs
+from ..panels.alerts import alert_card, recode_downloads
 from ..text import count
-from ..widgets import downloads, heading
+from ..widgets import heading
 
 ALERTS_A_PAGE = 10
 NONE = {
@@ -27,8 +27,8 @@ def show(study: Study) -> None:
     )
     everything = list_alerts(study, withdrawn=True)
     raters = sorted({name for alert in everything for name in alert.cause.whole.raters}, key=str.casefold)
-    with st.container(horizontal=True):
-        shelf = switch("Show", list(NONE), "show", spell=lambda name: _with_count(name, everything))
+    with bar():
+        shelf = tabs({name: _with_count(name, everything) for name in NONE}, "show")
         rater = optional_choice("Rater", raters, "rater") if raters[1:] else None
         shown = [a for a in everything if _shelf(a) == shelf and (rater is None or rater in a.cause.whole.raters)]
         page = sorted(shown, key=lambda alert: alert.state != "open")[paged(len(shown), ALERTS_A_PAGE)]
@@ -39,7 +39,7 @@ def show(study: Study) -> None:
     if left := recode_progress(study).left:
         st.subheader("To recode", anchor=False)
         st.markdown(f"Over all alerts, {count(left, 'rating')} given during a drift had no second rater.")
-        downloads(f"recode-{study.name}", lambda: recode_list(study), label="Recode list")
+        recode_downloads(study)
 
 
 def _shelf(alert: Alert) -> str:

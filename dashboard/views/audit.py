@@ -20,7 +20,11 @@ def show(study: Study) -> None:
         empty("Nothing has been changed yet.")
         return
     when = st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm")
-    table(_frame(entries), columns={WHEN: when, "Detail": st.column_config.TextColumn(width="large")})
+    table(
+        _frame(entries),
+        columns={WHEN: when, "Detail": st.column_config.TextColumn(width="large")},
+        height=560 if entries[15:] else "content",
+    )
     if len(entries) == SHOWN:
         st.caption(f"The latest {SHOWN:,} entries. The download has them all.")
     downloads(

@@ -14,7 +14,7 @@ from ..charts.bland_altman import bland_altman_chart
 from ..charts.coefficients import coefficients_chart
 from ..filters import switch
 from ..page_list import Visit
-from ..text import plain
+from ..text import count, plain
 from ..widgets import chart, heading, table
 
 KINDS = {"counts": "Table of counts", "measurements": "Measurements"}
@@ -31,8 +31,8 @@ EXAMPLE_MEASUREMENTS = "R1, R2\n41, 43\n55, 54\n38, 42\n62, 65\n47, 46\n71, 76\n
 def show(visit: Visit) -> None:
     heading("Calculator", "Type or paste a table over the example, then press Ctrl+Enter. Nothing is stored.")
     with st.container(horizontal=True, gap="large"):
-        kind = switch("Data", list(KINDS), "data", spell=KINDS.__getitem__)
-        same_rater = switch("Rated by", list(WHO), "by", spell=WHO.__getitem__) == "one"
+        kind = switch("Data", KINDS, "data")
+        same_rater = switch("Rated by", WHO, "by") == "one"
     (_counts if kind == "counts" else _measurements)(same_rater)
 
 
@@ -83,7 +83,7 @@ def _result(variable: dict[str, Any], companion: str, extra: tuple[str, str]) ->
         figure = variable["statistics"][name]
         column.metric(plain(LABELS[name].partition(", ")[0]), spell(name, figure["value"]))
         if interval := spell_interval(name, figure):
-            column.caption(plain(f"95% CI {interval}, n = {figure['n']:,}"))
+            column.caption(plain(f"95% interval {interval} · {count(figure['n'], 'item')}"))
     last.metric(*extra)
     st.markdown(plain(f"{reading(headline)} {headline['why']}"))
     for note in variable["notes"]:
@@ -99,6 +99,9 @@ def _statistics(variable: dict[str, Any]) -> None:
         (LABELS[name], spell(name, s["value"]), spell_interval(name, s), spell_interval(name, s, "wald"), spell_test(s))
         for name, s in statistics.items()
     ]
-    table(pd.DataFrame(rows, columns=["Statistic", "Value", "95% CI", "Textbook 95% CI", "Test"]), height="content")
+    table(
+        pd.DataFrame(rows, columns=["Statistic", "Value", "95% interval", "Textbook interval", "Test"]),
+        height="content",
+    )
     advice = "Report the first interval: the textbook one is for comparing with other software, and fails on few items."
     st.caption(plain(" ".join((*footnotes(statistics), advice))))

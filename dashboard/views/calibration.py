@@ -14,7 +14,7 @@ from monitor.services.raters import list_raters
 
 from .. import filters, widgets
 from ..charts.calibration import round_over_round
-from ..navigation import link
+from ..navigation import go, link
 from ..text import count, day, plain
 
 
@@ -25,12 +25,12 @@ def show(study: Study) -> None:
         widgets.empty("There is no calibration set yet. Make one from a file, or from items that this study has.")
         link("new-set", "Make a calibration set", icon="add")
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with filters.bar():
         chosen = history[filters.choice("Calibration set", list(history), "set")]
         link("new-set", "New set", icon="add")
     _state(study, chosen)
     if chosen.certifications:
-        _trend(chosen)
+        _trend(study, chosen)
         left, right = st.columns([3, 2], gap="large")
         with left:
             _certification(chosen)
@@ -76,14 +76,15 @@ def _open_round(study: Study, chosen: SetHistory) -> None:
             widgets.act(
                 lambda: rounds.open_round(study, chosen.name, name, due=due, raters=raters, variables=variables),
                 "The round is open. Hand out its sheets, or send raters to the scoring page.",
+                then=lambda opened: go("round", round=opened, set=chosen.name),
             )
 
 
-def _trend(chosen: SetHistory) -> None:
+def _trend(study: Study, chosen: SetHistory) -> None:
     st.subheader("Round by round", anchor=False)
     latest = {each.variable: each for round_ in chosen.closed_rounds for each in round_.variables}
     with st.container(horizontal=True):
-        variable = filters.choice("Variable", list(latest), "variable")
+        variable = filters.variable_picker(study, list(latest))
         names = [each.rater for each in chosen.certifications]
         rater = filters.optional_choice("Rater", names, "rater", placeholder="Everyone")
     widgets.chart(round_over_round(chosen, variable, rater))

@@ -36,10 +36,10 @@ def show(study: Study) -> None:
         if study.allows(Role.LEAD):
             add_or_import(study)
         return
-    parts = [part for part, (_, role) in _PARTS.items() if study.allows(role)]
-    with st.container(horizontal=True):
-        guidance = guidance_of(study, filters.choice("Variable", variables, "variable"))
-        part = filters.switch("Show", parts, "part", spell=lambda each: _PARTS[each][0]) if parts[1:] else parts[0]
+    parts = {part: title for part, (title, role) in _PARTS.items() if study.allows(role)}
+    with filters.bar():
+        guidance = guidance_of(study, filters.variable_picker(study, variables))
+        part = filters.tabs(parts, "part") if len(parts) > 1 else "read"
     if part == "read":
         _definitions(study, guidance)
     elif part == "trouble":

@@ -24,7 +24,7 @@ def show(study: Study) -> None:
         "Disagreements",
         "" if item else "Rulings settle the final data set. They change no rating, and no agreement figure.",
     )
-    with st.expander("Filters") if item else st.container(), st.container(horizontal=True):
+    with filters.bar():
         queue = Queue(study, filters.variable_picker(study))
         wanted = _filter(queue) if len(queue) else Filter()
     positions = queue.select(wanted)
@@ -45,14 +45,17 @@ def _filter(queue: Queue) -> Filter:
     pair = (
         filters.optional_choice("Categories confused", list(pairs), "pair", spell=pairs.__getitem__) if pairs else None
     )
-    return Filter(
-        pair=pair,
-        rater=filters.optional_choice("Rater", raters, "rater"),
-        partner=filters.optional_choice("Who differs from", raters, "partner", placeholder="Anyone"),
-        search=filters.words("Search names, texts and groups", "search"),
-        newest_first=filters.choice("Order", list(_ORDERS), "order", spell=_ORDERS.__getitem__) == "newest",
-        status=filters.switch("Status", list(_STATUSES), "status", spell=_STATUSES.__getitem__),
-    )
+    status = filters.switch("Status", _STATUSES, "status")
+    in_use = sum(bool(st.query_params.get(param)) for param in ("rater", "partner", "search"))
+    with st.popover("More filters" + f" ({in_use} in use)" * bool(in_use), icon=":material/tune:", key="more_filters"):
+        return Filter(
+            status=status,
+            pair=pair,
+            rater=filters.optional_choice("Rater", raters, "rater"),
+            partner=filters.optional_choice("Who differs from", raters, "partner", placeholder="Anyone"),
+            search=filters.words("Search names, texts and groups", "search"),
+            newest_first=filters.choice("Order", list(_ORDERS), "order", spell=_ORDERS.__getitem__) == "newest",
+        )
 
 
 def _list(study: Study, queue: Queue, positions: Ints) -> None:
@@ -70,7 +73,7 @@ def _list(study: Study, queue: Queue, positions: Ints) -> None:
     if not len(positions):
         empty("None of them matches these filters.")
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with filters.bar():
         start = st.container(width="content")
         shown = filters.paged(len(positions), PAGE_ROWS)
         downloads(f"{study.name} disagreements {variable.name}", lambda: queue.table(positions))
@@ -82,6 +85,7 @@ def _list(study: Study, queue: Queue, positions: Ints) -> None:
     if rows["status"].eq("open").all():
         kept.remove("status")
     columns = {name: st.column_config.TextColumn(title) for name, title in titles.items()}
+    columns["item"] = st.column_config.TextColumn("Item", pinned=True)
     columns["text"] = st.column_config.TextColumn("Text", width=640)
     height = 36 * (len(rows) + 1)
     if (

@@ -6,12 +6,10 @@ import streamlit as st
 
 from monitor.services.access import Study
 from monitor.services.exports.files import TABLES, file_content
-from monitor.services.loading import snapshot
 from monitor.services.review.consensus import left_out
-from monitor.services.spreadsheets import CSV_TYPE, XLSX_ROWS, XLSX_TYPE
 
 from ..text import plain
-from ..widgets import heading
+from ..widgets import download, heading
 
 _EXPORTS = {
     "consensus": (
@@ -29,28 +27,14 @@ _EXPORTS = {
 
 def show(study: Study) -> None:
     heading("Exports", "The study's data, for a spreadsheet or a statistics package.")
-    ledger = snapshot(study).ledger
-    ratings, cells = len(ledger.rows.item), len(ledger.item_ids) * len(ledger.variables)
-    most_rows = {"ratings": ratings, "consensus": min(ratings, cells)}
     for what, (title, about) in _EXPORTS.items():
         if what == "consensus" and (unused := left_out(study)):
             about += f" It leaves out ratings: {', '.join(f'{n:,} {reason}' for reason, n in unused.items())}."
         words, buttons = st.container(border=True).columns([3, 1], vertical_alignment="center")
         words.markdown(f"**{title}**  \n:gray[{plain(about)}]")
         with buttons.container(horizontal=True, horizontal_alignment="right"):
-            for kind, ending, mime in (("Excel", "xlsx", XLSX_TYPE), ("CSV", "csv", CSV_TYPE)):
-                too_long = ending == "xlsx" and most_rows.get(what, 0) >= XLSX_ROWS
-                st.download_button(
-                    kind,
-                    partial(_content, study, what, ending),
-                    f"{what}.{ending}",
-                    mime,
-                    f"export_{what}_{ending}",
-                    help="Too long for an Excel sheet." if too_long else None,
-                    on_click="ignore",
-                    disabled=too_long,
-                    icon=":material/download:",
-                )
+            for kind, ending in (("Excel", "xlsx"), ("CSV", "csv")):
+                download(kind, partial(_content, study, what, ending), f"{what}.{ending}")
 
 
 def _content(study: Study, what: str, ending: str) -> bytes:

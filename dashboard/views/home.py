@@ -1,14 +1,14 @@
 """Every study's last week, and what to do next."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import streamlit as st
 
 from monitor.services.access import Role, Study
 from monitor.services.alerts import Alert, list_alerts
 from monitor.services.calibration.scoring import OpenRound, open_rounds
-from monitor.services.insight.week import Week, last_week
+from monitor.services.insight.week import Week, last_week, open_disagreements
 from monitor.services.status import freshness
 from monitor.services.studies import list_studies
 
@@ -28,12 +28,15 @@ def show(visit: Visit) -> None:
     heading("Home", "What changed in the last seven days, and what to do next. Studies with open alerts come first.")
     studies = [(study, _alerts(study)) for study in list_studies(visit.database, visit.actor)]
     studies.sort(key=lambda each: (not any(alert.state == "open" for alert in each[1]), not each[1]))
+    to_do = []
     for study, alerts in studies[paged(len(studies), STUDIES_A_PAGE)]:
         with st.container(border=True):
             if study.allows(Role.VIEWER):
-                _for_a_lead(study, alerts)
+                to_do.append(_for_a_lead(study, alerts))
             else:
                 _for_a_rater(study)
+    for draw in to_do:
+        draw()
 
 
 def _alerts(study: Study) -> list[Alert]:
@@ -42,7 +45,8 @@ def _alerts(study: Study) -> list[Alert]:
     return [alert for state in VERBS for alert in alerts if alert.state == state and not alert.is_note]
 
 
-def _for_a_lead(study: Study, alerts: list[Alert]) -> None:
+def _for_a_lead(study: Study, alerts: list[Alert]) -> Callable[[], None]:
+    """Gives what draws the next steps. Counting those can take a moment, for which no other study should wait."""
     week, state = last_week(study), freshness(study)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(plain(study.name), anchor=False, width="content")
@@ -61,9 +65,13 @@ def _for_a_lead(study: Study, alerts: list[Alert]) -> None:
     with changed, st.container(gap="xsmall"):
         st.caption("Last seven days")
         st.markdown("\n".join(f"- {plain(line)}" for line in _changes(week)))
-    with to_do, st.container(gap="xsmall"):
-        st.caption("To do next")
-        _next_steps(study, alerts, week)
+
+    def next_steps() -> None:
+        with to_do, st.container(gap="xsmall"):
+            st.caption("To do next")
+            _next_steps(study, alerts, week)
+
+    return next_steps
 
 
 def _changes(week: Week) -> Iterator[str]:
@@ -91,10 +99,17 @@ def _next_steps(study: Study, alerts: list[Alert], week: Week) -> None:
     if freshness(study).error:
         link("overview", "See why the last refresh failed", icon="error", study=name)
     if week.has_figures:
-        link("disagreements", "Go through the disagreements", icon="gavel", study=name)
+        _disagreements(study)
         link("planner", "Plan next week's double-coding", icon="event_note", study=name)
     if not week.ratings and study.allows(Role.LEAD):
         link("import", "Import ratings", icon="upload", study=name)
+
+
+def _disagreements(study: Study) -> None:
+    if waiting := open_disagreements(study):
+        label = f"Go through {count(sum(n for _, n in waiting), 'open disagreement')}"
+        label += f" in {len(waiting)} variables" if waiting[1:] else ""
+        link("disagreements", label, icon="gavel", study=study.name, variable=waiting[0][0])
 
 
 def _for_a_rater(study: Study) -> None:

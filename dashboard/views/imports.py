@@ -3,6 +3,7 @@
 import streamlit as st
 
 from monitor.services.access import Role
+from monitor.services.insight.measures import rated_variables
 from monitor.services.studies import create_study, find_study
 
 from ..filters import switch
@@ -18,12 +19,14 @@ def show(visit: Visit) -> None:
     study = visit.study
     if study and visit.actor.is_admin:
         names = {"this": study.name, "new": "A new study"}
-        study = study if switch("Into", list(names), "into", spell=names.__getitem__) == "this" else None
+        study = study if switch("Into", names, "into") == "this" else None
     if study is None:
         _new_study(visit)
         return
     study.require(Role.LEAD)
     upload_section(visit, study.name, study)
+    if rated_variables(study):
+        link("overview", "See the study's figures and alerts", icon="dashboard")
     history_section(study)
     link("sources", "Have a folder, a database or Label Studio imported automatically", icon="sync")
 

@@ -31,10 +31,9 @@ def show(study: Study) -> None:
         said = [*map(str, own.confusions[:3]), *([f"severity: {own.leaning}"] if own.severity.items else [])]
         st.markdown(f"**{plain(variable.variable)}**: {plain('; '.join(said) or 'nothing stands out')}")
 
-    def sheet() -> bytes:
-        return feedback_sheets(study, round_id, rater).popitem()[1]
-
-    st.download_button("Your feedback sheet", sheet, "feedback.html", on_click="ignore", icon=":material/download:")
+    widgets.download(
+        "Your feedback sheet", lambda: feedback_sheets(study, round_id, rater).popitem()[1], "feedback.html"
+    )
 
 
 def _set(own: OwnSet) -> None:

@@ -1,9 +1,10 @@
 """Making a calibration set: from the study's items, from a file, or from an imported wave."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 
-from monitor.readers.read import Source
 from monitor.services.access import Study
 from monitor.services.calibration import sets
 from monitor.services.calibration.suggestions import suggest_items
@@ -11,7 +12,7 @@ from monitor.services.codebook import list_variables
 from monitor.services.review.values import Speller
 
 from .. import filters, widgets
-from ..navigation import link
+from ..navigation import go
 from ..text import count, plain
 
 WAYS = {"items": "This study's items", "file": "A file", "wave": "An imported wave"}
@@ -19,14 +20,14 @@ WAYS = {"items": "This study's items", "file": "A file", "wave": "An imported wa
 
 def show(study: Study) -> None:
     widgets.heading("New calibration set", "Items with reference values, for raters to train on and to score again.")
-    link("calibration", "Back to calibration", icon="arrow_back")
-    way = filters.switch("Make it from", list(WAYS), "from", spell=WAYS.__getitem__)
-    name = st.text_input("Name of the set", max_chars=200, width=400, help="A set that has this name gains the items.")
+    way = filters.switch("Make it from", WAYS, "from")
+    hint = "A set that has this name gains the items."
+    name = st.text_input("Name of the set", max_chars=200, width=400, placeholder="Such as: Core examples", help=hint)
     {"items": _from_items, "file": _from_file, "wave": _from_wave}[way](study, name)
 
 
-def _made(size: int) -> str:
-    return f"The set has {count(size, 'item')}. Go back to calibration to open its first round."
+def _make(make: Callable[[], int], name: str) -> None:
+    widgets.act(make, lambda size: f"The set has {count(size, 'item')}.", then=lambda _: go("calibration", set=name))
 
 
 def _from_items(study: Study, name: str) -> None:
@@ -50,7 +51,7 @@ def _from_items(study: Study, name: str) -> None:
     edited = st.data_editor(frame, hide_index=True, disabled=frame.columns[1:], column_config=text, placeholder="–")
     kept = {each.item: each.references for each, use in zip(suggestion.items, edited["Use"], strict=True) if use}
     if st.button(f"Make the set of {count(len(kept), 'item')}", "make_set", type="primary"):
-        widgets.act(lambda: sets.set_from_items(study, name, kept), _made)
+        _make(lambda: sets.set_from_items(study, name, kept), name)
 
 
 def _from_file(study: Study, name: str) -> None:
@@ -58,7 +59,7 @@ def _from_file(study: Study, name: str) -> None:
     st.code("item,text,tone_reference\nC01,Where is my parcel?,neutral", language=None)
     file = st.file_uploader("File of items")
     if st.button("Make the set", type="primary", disabled=file is None) and file:
-        widgets.act(lambda: sets.set_from_file(study, name, Source(file.name, file.getvalue())), _made)
+        _make(lambda: sets.set_from_file(study, name, widgets.source_of(file)), name)
 
 
 def _from_wave(study: Study, name: str) -> None:

@@ -23,7 +23,7 @@ def show(study: Study) -> None:
     if study.actor.is_admin:
         _add(study)
     else:
-        st.caption("An administrator can add a target.")
+        st.caption("An administrator can add an address to send them to.")
 
 
 def _target(study: Study, target: Target) -> None:
@@ -43,8 +43,8 @@ def _target(study: Study, target: Target) -> None:
 
 
 def _add(study: Study) -> None:
-    st.subheader("Add a target", anchor=False)
-    with st.form("target", clear_on_submit=True):
+    st.subheader("Send alerts somewhere", anchor=False)
+    with st.form("target", clear_on_submit=True, width=widgets.WIDE_FORM):
         name = st.text_input("Name", placeholder="Team channel")
         url = st.text_input("Address", type="password", autocomplete="off")
         st.caption(

@@ -18,7 +18,6 @@ EXAMPLES = 6
 
 
 def show(study: Study) -> None:
-    link("pairs", "All pairs", icon="arrow_back")
     title = st.container()
     with st.container(horizontal=True):
         variable, measure = variable_and_measure(study)

@@ -26,7 +26,7 @@ def show(study: Study) -> None:
     heading("Pairs", "Who agrees with whom. Click a pair for its trend, and to see where the two part.")
     with st.container(horizontal=True):
         variable, measure = variable_and_measure(study)
-        lately = switch("Period", list(PERIODS), "period", spell=PERIODS.__getitem__) == "newest"
+        lately = switch("Period", PERIODS, "period") == "newest"
     if not (pairs := list_pairs(study, variable, measure)):
         empty("No two raters share an item yet, or the figures await a refresh. Agreement needs double-coded items.")
         return

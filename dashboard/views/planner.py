@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from monitor.errors import UserError
-from monitor.readers.read import Source
 from monitor.services.access import Study
 from monitor.services.loading import snapshot
 from monitor.services.planner.assignment import assign
@@ -12,7 +11,6 @@ from monitor.services.planner.coverage import MOST_ASSIGNED, Coverage, Recent, c
 from monitor.services.planner.precision import precision
 from monitor.services.planner.reach import smallest_falls
 from monitor.services.planner.rehearsal import RUNS, rehearse
-from monitor.services.spreadsheets import to_csv
 from monitor.services.studies import settings
 
 from .. import filters, widgets
@@ -28,9 +26,9 @@ QUESTIONS = {
 
 def show(study: Study) -> None:
     widgets.heading("Planner", "Drift shows only where work is checked. Plan the double-coding that finds it.")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with filters.bar():
         variable = filters.variable_picker(study)
-        question = filters.switch("Show", list(QUESTIONS), "show", spell=QUESTIONS.__getitem__)
+        question = filters.tabs(QUESTIONS, "show")
     recent = Recent(snapshot(study).timeline(variable))
     found = coverage(recent)
     if not found.raters:
@@ -88,7 +86,7 @@ def _power(study: Study, recent: Recent, found: Coverage) -> None:
     if falls := smallest_falls(recent, settings(study)):
         st.subheader("How large a drift", anchor=False)
         sizes = [
-            (each.rater, each.checked, f"{falls[each.rater]} points" if falls[each.rater] else "none")
+            (each.rater, each.checked, f"{falls[each.rater]} points" if falls[each.rater] else "too few checks")
             for each in found.raters
         ]
         widgets.table(pd.DataFrame(sizes, columns=["Rater", "Checked items", "Smallest fall caught"]), width=600)
@@ -98,7 +96,7 @@ def _power(study: Study, recent: Recent, found: Coverage) -> None:
         )
     st.subheader("How soon", anchor=False)
     st.write("If one rater began to drift today, how soon would an alert name them, at the present overlap?")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with filters.bar():
         rater = filters.choice("Rater (the least checked first)", [each.rater for each in found.raters], "rater")
         if not st.button("Simulate", type="primary"):
             return
@@ -133,7 +131,7 @@ def _assignment(study: Study, variable: str, found: Coverage) -> None:
     hint = "A row for each item. Each one chosen gets two raters. With no file, recent items get a second rater."
     file = right.file_uploader("Items that nobody has coded yet (optional)", help=hint)
     try:
-        plan = assign(study, variable, size, away=away, upcoming=Source(file.name, file.getvalue()) if file else None)
+        plan = assign(study, variable, size, away=away, upcoming=widgets.source_of(file) if file else None)
     except UserError as error:
         widgets.show_error(error)
         return
@@ -142,10 +140,7 @@ def _assignment(study: Study, variable: str, found: Coverage) -> None:
         return
     st.subheader(f"{count(plan.units, found.unit)} for {count(plan.sheet['rater'].nunique(), 'rater')}", anchor=False)
     st.caption("A random sample, the least checked raters first. The sheet shows no rating; import it once filled in.")
-    with st.container(horizontal=True):
-        for kind, ending, make in (("Excel", "xlsx", plan.to_xlsx), ("CSV", "csv", lambda: to_csv(plan.sheet))):
-            label, name = f"Assignment ({kind})", f"assignment.{ending}"
-            st.download_button(label, make, name, on_click="ignore", icon=":material/download:")
+    widgets.downloads("assignment", lambda: plan.sheet, label="Assignment", xlsx=plan.to_xlsx)
     rows = [(second, first, units) for (first, second), units in plan.pairs.items()]
     columns = ["Who codes", "Together with" if file else "The work of", f"{found.unit.capitalize()}s"]
     widgets.table(pd.DataFrame(sorted(rows), columns=columns), width=600)

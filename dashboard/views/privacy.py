@@ -9,8 +9,7 @@ from monitor.services.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters
 
 from ..text import plain
-from ..widgets import act, empty, heading
-from .account import FORM_WIDTH
+from ..widgets import FORM_WIDTH, act, empty, heading
 
 
 def show(study: Study) -> None:

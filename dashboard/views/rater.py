@@ -8,7 +8,7 @@ from monitor.services.insight.axis import event_title
 from monitor.services.insight.team import Profile, profile, visible_raters
 
 from ..charts.prevalence import category_use_chart
-from ..filters import choice, variable_and_measure
+from ..filters import bar, choice, variable_and_measure
 from ..navigation import link
 from ..panels.alerts import alert_card
 from ..panels.estimates import show_estimate, spelled_amount
@@ -47,7 +47,7 @@ def show(study: Study) -> None:
     show_trend(found.trend)
     _habits(found)
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with bar():
         st.subheader("History", anchor=False)
         event_form(study, name, is_timed=found.trend.span.axis == "time", label="Note retraining")
     for alert in found.alerts[:ALERTS_SHOWN]:
@@ -82,5 +82,6 @@ def _habits(found: Profile) -> None:
         words = f"{name} rates {way} {others}. The mean difference{unit} is {spelled_amount(severity)}."
         st.markdown(f"**Severity:** {plain(words)}")
     if len(found.category_use):
-        chart(category_use_chart(found.category_use, name, found.yardstick))
-    st.caption(plain(f"On the {count(found.compared, 'item')} that {name} shares with {others}, over the whole study."))
+        chart(category_use_chart(found.category_use))
+    shared = f"On the {count(found.compared, 'item')} that {name} shares with {others}"
+    st.caption(plain(f"{shared}, over the whole study, with 95% intervals."))

@@ -1,11 +1,8 @@
 """One calibration round: running it while it is open, and its review."""
 
-from collections.abc import Callable
-
 import pandas as pd
 import streamlit as st
 
-from monitor.readers.read import Source
 from monitor.services.access import Role, Study
 from monitor.services.calibration import rounds
 from monitor.services.calibration.documents import feedback_sheets, meeting_pack
@@ -25,13 +22,11 @@ def show(study: Study) -> None:
     if round_id is None or all(each.id != round_id for of_set in history for each in of_set.rounds):
         widgets.heading("Calibration round")
         widgets.empty("This study has no such round. Choose one on the calibration page.")
-        link("calibration", "Calibration")
         return
     of_set, round_ = find_round(history, round_id)
     due = f", due {day(round_.due_at)}" if round_.due_at else ""
     when = f"open since {day(round_.held_at)}{due}" if round_.is_open else f"{day(round_.held_at)} · {round_.tally}"
     widgets.heading(round_.name, f"{of_set.name} · {when}")
-    link("calibration", "Back to calibration", icon="arrow_back", set=of_set.name)
     if round_.is_open:
         _run(study, round_)
         # Off at first, since raters may be looking at this screen.
@@ -72,12 +67,14 @@ def _run(study: Study, round_: RoundHistory) -> None:
 def _sheets(study: Study, round_: RoundHistory, raters: list[str]) -> None:
     st.subheader("Hand it out", anchor=False)
     link("scoring", "Let a rater score here", icon="edit_note", round=round_.id)
-    _download("A sheet for each rater (zip)", lambda: zipped(rating_sheets(study, round_.id, raters)), "sheets.zip")
+    widgets.download(
+        "A sheet for each rater (zip)", lambda: zipped(rating_sheets(study, round_.id, raters)), "sheets.zip"
+    )
     with st.form("returned", clear_on_submit=True, border=False):
         files = st.file_uploader("Filled-in sheets", accept_multiple_files=True)
         if st.form_submit_button("Take them in") and files:
             widgets.act(
-                lambda: upload_sheets(study, [Source(file.name, file.getvalue()) for file in files]),
+                lambda: upload_sheets(study, [widgets.source_of(file) for file in files]),
                 lambda stored: " ".join(f"{f.name}: {each.tally()}." for f, each in zip(files, stored, strict=True)),
             )
 
@@ -93,9 +90,11 @@ def _change(study: Study, round_: RoundHistory, asked: set[str]) -> None:
 
 def _documents(study: Study, round_: RoundHistory) -> None:
     with st.container(horizontal=True):
-        _download("Meeting pack", lambda: meeting_pack(study, round_.id), "meeting-pack.html")
-        _download("Anonymous pack", lambda: meeting_pack(study, round_.id, anonymous=True), "anonymous-pack.html")
-        _download("Feedback sheets (zip)", lambda: zipped(feedback_sheets(study, round_.id)), "feedback.zip")
+        widgets.download("Meeting pack", lambda: meeting_pack(study, round_.id), "meeting-pack.html")
+        widgets.download(
+            "Anonymous pack", lambda: meeting_pack(study, round_.id, anonymous=True), "anonymous-pack.html"
+        )
+        widgets.download("Feedback sheets (zip)", lambda: zipped(feedback_sheets(study, round_.id)), "feedback.zip")
 
 
 def _take_back(study: Study, round_: RoundHistory) -> None:
@@ -105,7 +104,3 @@ def _take_back(study: Study, round_: RoundHistory) -> None:
                 widgets.act(lambda: rounds.count_as_production(study, round_.id), "It counts as production now.")
     elif st.button("Reopen for a late sheet"):
         widgets.act(lambda: rounds.reopen_round(study, round_.id), "The round is open again.")
-
-
-def _download(label: str, make: Callable[[], str | bytes], file: str) -> None:
-    st.download_button(label, make, file, on_click="ignore", icon=":material/download:")

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from monitor.readers.coding import label_list
-from monitor.readers.read import Source
 from monitor.services.access import Role, Study
 from monitor.services.calibration import scoring
 from monitor.services.calibration.returned import upload_sheets
@@ -14,9 +13,8 @@ from monitor.services.review.values import NO_LABEL, labels_text
 from .. import filters, widgets
 from ..media import show_link
 from ..navigation import link
+from ..review.value_input import MOST_BUTTONS
 from ..text import count, day, plain
-
-MOST_BUTTONS = 12
 
 
 def show(study: Study) -> None:
@@ -26,7 +24,7 @@ def show(study: Study) -> None:
         widgets.empty("No calibration round is open for you to score.")
         link("calibration", "Calibration")
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with filters.bar():
         round_ = rounds[filters.choice("Round", list(rounds), "round", spell=lambda key: rounds[key].name)]
         rater: str | None = round_.raters[0]
         if study.allows(Role.LEAD):
@@ -116,12 +114,11 @@ def _hand_in(study: Study, round_id: int, rater: str, answered: int, place: str,
 
 
 def _by_sheet(study: Study, round_id: int, rater: str) -> None:
-    def sheet() -> bytes:
-        return rating_sheets(study, round_id, [rater]).popitem()[1]
-
     with st.expander("Use a spreadsheet instead"):
-        st.download_button("Your sheet", sheet, "rating-sheet.xlsx", on_click="ignore", icon=":material/download:")
+        widgets.download(
+            "Your sheet", lambda: rating_sheets(study, round_id, [rater]).popitem()[1], "rating-sheet.xlsx"
+        )
         file = st.file_uploader("Your filled-in sheet")
         if st.button("Hand in the sheet", disabled=file is None) and file:
-            source = Source(file.name, file.getvalue())
+            source = widgets.source_of(file)
             widgets.act(lambda: upload_sheets(study, [source]), lambda stored: f"Ratings: {stored[0].tally()}.")

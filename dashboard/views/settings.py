@@ -8,10 +8,10 @@ import streamlit as st
 from monitor.services.access import Study
 from monitor.services.studies import save_settings, settings
 
-from ..filters import switch
+from ..filters import tabs
 from ..intake.raters import raters_section
 from ..intake.tokens import tokens_section
-from ..widgets import act, heading
+from ..widgets import WIDE_FORM, act, heading
 
 STATEMENTS = {
     "independence": ("Did raters work independently?", "Raters coded alone, and saw no other rater's codes."),
@@ -28,12 +28,12 @@ def show(study: Study) -> None:
         "report": ("Report", _statements),
         "tokens": ("API tokens", tokens_section),
     }
-    sections[switch("Section", list(sections), "section", spell=lambda name: sections[name][0])][1](study)
+    sections[tabs({name: title for name, (title, _) in sections.items()}, "section")][1](study)
 
 
 def _monitoring(study: Study) -> None:
     current, units = settings(study), ["items", "days"]
-    with st.form(f"monitoring_{study.id}", width=720):
+    with st.form(f"monitoring_{study.id}", width=WIDE_FORM):
         target = st.number_input("Target agreement", value=current.target, step=0.01, format="%.3f", width=220)
         st.caption("For each variable's headline statistic. 0.667 suits tentative conclusions, and 0.8 firm ones.")
         percent = st.number_input(
@@ -52,7 +52,7 @@ def _monitoring(study: Study) -> None:
 
 def _statements(study: Study) -> None:
     current = settings(study)
-    with st.form(f"statements_{study.id}", width=720):
+    with st.form(f"statements_{study.id}", width=WIDE_FORM):
         st.caption("The ratings cannot tell these, and journals ask for them. The report quotes your words.")
         written = {
             name: st.text_area(question, getattr(current, name), placeholder=f"For example: {example}").strip()

@@ -10,7 +10,7 @@ from monitor.services.insight.team import visible_raters
 from monitor.services.insight.trends import trend
 
 from ..charts.prevalence import prevalence_chart
-from ..filters import optional_choice, variable_and_measure
+from ..filters import bar, optional_choice, variable_and_measure
 from ..navigation import link
 from ..panels.estimates import spelled
 from ..panels.events import event_form, show_effects
@@ -46,7 +46,7 @@ def show(study: Study) -> None:
         st.caption(f"When the mix of items changes, kappa and alpha can move though no rater has.{rarer}")
     link("raters", "Compare the raters")
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with bar():
         st.subheader("Events", anchor=False)
         event_form(study, rater, is_timed=found.span.axis == "time")
     if events := [event for event in list_events(study) if rater is None or event.rater in (None, rater)]:

@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 
 from monitor.services.access import Study
-from monitor.services.alerts import Alert, get_alert, list_alerts
+from monitor.services.alerts import DRIFT_KINDS, Alert, get_alert, list_alerts
 from monitor.services.findings import Finding
 from monitor.services.insight.comparison import END, item_details
-from monitor.services.insight.evidence import is_affected
+from monitor.services.insight.prevalence import holds
 from monitor.services.loading import snapshot
 from monitor.services.review.rulings import standing_rulings
 from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Ints
 
 COLUMNS = ["item", "variable", "rater", "original", "text", "link", "recode"]
-RECODED_KINDS = ("rater_drift", "self_drift", "pair_drift", "team_drift")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Progress:
 
 def calls_for_recodes(alert: Alert) -> bool:
     """Recovery leaves the earlier ratings as they were, so a resolved alert still does."""
-    return alert.cause.whole.kind in RECODED_KINDS and alert.state not in ("dismissed", "withdrawn")
+    return alert.cause.whole.kind in DRIFT_KINDS and alert.state not in ("dismissed", "withdrawn")
 
 
 def recode_list(study: Study, alert_id: int | None = None, *, limit: int | None = None) -> pd.DataFrame:
@@ -68,7 +67,7 @@ def _by_variable(study: Study, findings: list[Finding]) -> Iterator[pd.DataFrame
         for finding in own:
             alone = _coded_alone(timeline, finding)
             suspect[alone] = True
-            affected[alone] |= is_affected(timeline.value[alone], timeline.scale, finding)
+            affected[alone] |= holds(timeline.value[alone], timeline.scale, finding.categories)
         item = timeline.item[suspect]
         item_id, (values, value) = now.ledger.item_ids[item], np.unique(timeline.value[suspect], return_inverse=True)
         yield pd.DataFrame(

@@ -18,8 +18,6 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range, xl_ran
 
 from monitor.errors import UserError
 
-CSV_TYPE = "text/csv"
-XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 XLSX_ROWS = 1_048_576
 XLSX_COLUMNS = 16_384
 XLSX_CELL_CHARACTERS = 32_767

@@ -47,7 +47,7 @@ class Comparison:
         return self.timeline.value[self.position]
 
     @property
-    def _cluster(self) -> Ints | None:
+    def cluster(self) -> Ints | None:
         """An item that is compared several times is still one piece of evidence."""
         ratings = self.timeline.ratings(self.position)
         is_repeated = ratings.cluster is None and np.bincount(ratings.item).max(initial=0) > 1
@@ -65,7 +65,7 @@ class Comparison:
 
     def agreement(self, measure: Measure) -> Estimate:
         timeline = self.timeline
-        figures = between(self.own, self.other, timeline.scale, self._cluster, tolerance=timeline.variable.tolerance)
+        figures = between(self.own, self.other, timeline.scale, self.cluster, tolerance=timeline.variable.tolerance)
         return measure.of_figures(figures)
 
     def severity(self) -> Estimate:
@@ -74,7 +74,7 @@ class Comparison:
         if not len(self) or scale.level in ("nominal", "multilabel"):
             return Estimate()
         (found,) = compare(
-            SideBySide.of(np.zeros_like(self.position), self.own, self.other, self._cluster, scale), scale
+            SideBySide.of(np.zeros_like(self.position), self.own, self.other, self.cluster, scale), scale
         )
         offset = found["bland_altman_bias" if scale.is_measurement else "mean_difference"]
         return Estimate(offset.value, offset.ci_low, offset.ci_high, offset.n)

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from monitor.services.access import Study
 from monitor.services.findings import Finding
 from monitor.services.insight import comparison
 from monitor.services.insight.comparison import END, Comparison
+from monitor.services.insight.prevalence import holds
 from monitor.services.insight.trends import rater_code
 from monitor.services.loading import snapshot
 from monitor.services.timeline import Timeline
-from monitor.stats.ratings import Floats, Mask, Scale
 
 EXAMPLES = 6
 NOTHING_TO_COMPARE = ("case_mix", "unchecked", "round_failed", "round_overdue")
@@ -34,17 +33,9 @@ def evidence(study: Study, finding: Finding) -> Evidence | None:
     timeline = snapshot(study).timeline(finding.variable)
     for whole in _comparisons(timeline, finding):
         if len(since := whole.during(finding.onset_moment, finding.recovered_moment or END)):
-            examples = since.examples(study, EXAMPLES, is_affected(since.own, timeline.scale, finding))
+            examples = since.examples(study, EXAMPLES, holds(since.own, timeline.scale, finding.categories))
             return Evidence(whole, whole.during(stop=finding.onset_moment), since, examples)
     return None
-
-
-def is_affected(value: Floats, scale: Scale, finding: Finding) -> Mask:
-    """Whether each value is, or holds, a category that the rater now gives wrongly."""
-    wrong = {at for at, name in enumerate(scale.categories) if name in finding.categories}
-    if scale.level == "multilabel":
-        wrong = {at for at, labels in enumerate(scale.label_sets) if wrong.intersection(labels)}
-    return np.isin(value, list(wrong))
 
 
 def _comparisons(timeline: Timeline, finding: Finding) -> Iterator[Comparison]:

@@ -1,5 +1,6 @@
 """What the ratings say over time, so that a change in the items is not taken for a change in the raters."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from monitor.services.access import Study
 from monitor.services.insight.groups import in_group
 from monitor.services.insight.trends import rater_code
 from monitor.services.loading import snapshot
-from monitor.stats.ratings import Floats, Ints, Scale
+from monitor.stats.ratings import Floats, Ints, Mask, Scale
 
 MOST_STRETCHES, FEWEST_RATINGS = 30, 120
 MOST_CATEGORIES = 8
@@ -59,3 +60,11 @@ def category_counts(value: Floats, scale: Scale) -> Ints:
 def commonest(counts: Ints, most: int) -> list[int]:
     """Their positions, in the scale's order."""
     return sorted(np.argsort(-counts, kind="stable")[:most].tolist())
+
+
+def holds(value: Floats, scale: Scale, categories: Collection[str]) -> Mask:
+    """Whether each value is one of the categories, or has one among its labels."""
+    wanted = {at for at, name in enumerate(scale.categories) if name in categories}
+    if scale.level == "multilabel":
+        wanted = {at for at, labels in enumerate(scale.label_sets) if wanted.intersection(labels)}
+    return np.isin(value, list(wanted))

@@ -12,17 +12,14 @@ from monitor.services.alerts import ACTIVE, Alert, list_alerts
 from monitor.services.events import Event, list_events
 from monitor.services.findings import TITLES
 from monitor.services.insight.axis import findings_by_variable
+from monitor.services.insight.category_use import category_use
 from monitor.services.insight.comparison import with_earlier, with_others
 from monitor.services.insight.measures import Estimate, Measure
-from monitor.services.insight.prevalence import category_counts, commonest
 from monitor.services.insight.trends import Trend, rater_code, trend
 from monitor.services.ledger import Rater
 from monitor.services.loading import snapshot
-from monitor.services.timeline import Timeline
-from monitor.stats.ratings import Floats
 from monitor.store import trends
 
-MOST_CATEGORIES = 15
 FEWEST_SHOWN_TO_A_RATER = 10  # figures on fewer items would give away what a peer answered
 
 
@@ -50,7 +47,7 @@ class Profile:
     yardstick: str
     compared: int  # items behind `severity` and `category_use`
     severity: Estimate
-    category_use: pd.DataFrame  # category, own, others: shares of the same items
+    category_use: pd.DataFrame
     with_themselves: Estimate
     alerts: list[Alert]
     events: list[Event]
@@ -100,7 +97,7 @@ def profile(study: Study, variable: str, name: str, measure: Measure) -> Profile
         yardstick=compared.yardstick,
         compared=len(compared),
         severity=compared.severity(),
-        category_use=_category_use(timeline, compared.own, compared.other),
+        category_use=category_use(compared),
         with_themselves=with_earlier(timeline, code).newest_of_each_item().agreement(measure),
         alerts=[alert for alert in list_alerts(whole) if rater.name in alert.cause.whole.raters],
         events=[event for event in list_events(whole) if event.rater in (None, rater.name)],
@@ -125,13 +122,3 @@ def _for_the_rater(found: Profile) -> Profile:
         alerts=alerts,
         events=[replace(event, note="") for event in found.events],
     )
-
-
-def _category_use(timeline: Timeline, own: Floats, others: Floats) -> pd.DataFrame:
-    scale = timeline.scale
-    if scale.is_measurement or not len(own):
-        return pd.DataFrame()
-    mine, theirs = category_counts(own, scale), category_counts(others, scale)
-    shown = commonest(mine + theirs, MOST_CATEGORIES)
-    names = [scale.categories[at] for at in shown]
-    return pd.DataFrame({"category": names, "own": mine[shown] / len(own), "others": theirs[shown] / len(own)})

@@ -1,18 +1,22 @@
-"""A study's last seven days, from stored figures alone, so that a lead's many studies load at once."""
+"""A study's last seven days, and the work that is waiting."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any, TypeVar, cast
 
 from monitor.services.access import Study, now
 from monitor.services.alerts import Alert, list_alerts
 from monitor.services.codebook import read_variables
-from monitor.services.insight.measures import Estimate, Measure, headline_family
+from monitor.services.insight.measures import Estimate, Measure, headline_family, rated_variables
 from monitor.services.recodes import calls_for_recodes, recode_progress
+from monitor.services.review.queue import Queue
 from monitor.services.review.rulings import standing_rulings
 from monitor.services.studies import study_row
 from monitor.services.timeline import moment_of
 from monitor.store import trends
 
+Counts = TypeVar("Counts")
 WEEK = timedelta(days=7)
 VARIABLES_COMPARED = 30
 
@@ -37,6 +41,7 @@ class Week:
 
 
 def last_week(study: Study) -> Week:
+    """From stored figures alone, so that a lead's many studies load at once."""
     since, alerts = now() - WEEK, [alert for alert in list_alerts(study) if not alert.is_note]
     moves, has_figures = [], False
     with study.reading() as connection:
@@ -58,17 +63,32 @@ def last_week(study: Study) -> Week:
     )
 
 
-_recodes_left: dict[object, tuple[object, list[tuple[Alert, int]]]] = {}
-
-
 def recodes_left(study: Study) -> list[tuple[Alert, int]]:
-    """The alerts that still have some. Remembered, since counting them loads the study's ratings."""
+    """The alerts that still have some."""
     if not (alerts := [alert for alert in list_alerts(study) if calls_for_recodes(alert)]):
         return []
+    counts = _remembered(study, "recodes", lambda: [recode_progress(study, alert.id).left for alert in alerts], alerts)
+    return [(alert, left) for alert, left in zip(alerts, counts, strict=True) if left]
+
+
+def open_disagreements(study: Study) -> list[tuple[str, int]]:
+    """The variables that still have some, those with most first."""
+
+    def count() -> list[tuple[str, int]]:
+        counts = ((name, Queue(study, name).counts()["open"]) for name in rated_variables(study))
+        return sorted((each for each in counts if each[1]), key=lambda each: -each[1])
+
+    return _remembered(study, "disagreements", count)
+
+
+_kept: dict[object, tuple[object, Any]] = {}
+
+
+def _remembered(study: Study, what: str, count: Callable[[], Counts], basis: object = None) -> Counts:
+    """Until the study, its rulings or `basis` change, since counting loads the study's ratings."""
     with study.reading() as connection:
         row = study_row(connection, study)
-    key, state = (study.database.url, study.id, row.created_at), (row.version, alerts, standing_rulings(study))
-    if key not in _recodes_left or _recodes_left[key][0] != state:
-        counts = ((alert, recode_progress(study, alert.id).left) for alert in alerts)
-        _recodes_left[key] = state, [(alert, left) for alert, left in counts if left]
-    return _recodes_left[key][1]
+    key, state = (what, study.database.url, study.id, row.created_at), (row.version, basis, standing_rulings(study))
+    if key not in _kept or _kept[key][0] != state:
+        _kept[key] = state, count()
+    return cast(Counts, _kept[key][1])
