@@ -9,11 +9,13 @@ from sqlalchemy import Connection
 from monitor.errors import NotFoundError, UserError
 from monitor.services.access import Study, now
 from monitor.services.findings import NOTE_KINDS, TITLES, Cause, Finding
+from monitor.services.studies import checked_note
 from monitor.store import records
 from monitor.store.schema.alerts import alert_changes, alerts
 
 State = Literal["open", "acknowledged", "snoozed", "resolved", "dismissed", "withdrawn"]
 ACTIVE: tuple[State, ...] = ("open", "acknowledged", "snoozed")
+DRIFT_KINDS = ("rater_drift", "self_drift", "pair_drift", "team_drift")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def set_state(study: Study, alert_id: int, state: State, note: str = "", until: 
                 "An alert is withdrawn only when the ratings no longer show it, and then it cannot be changed."
             )
         records.change(connection, alerts, alert_id, snoozed_until=until if state == "snoozed" else None)
-        change_state(connection, alert_id, state, note.strip(), study.actor.name)
+        change_state(connection, alert_id, state, checked_note(note), study.actor.name)
 
 
 def change_state(connection: Connection, alert_id: int, state: State, note: str, author: str | None = None) -> None:
@@ -96,6 +98,6 @@ def alert_of(row: records.Row) -> Alert:
 
 
 def _row(connection: Connection, study: Study, alert_id: int) -> records.Row:
-    if 0 < alert_id < 2**31 and (row := records.find_one(connection, alerts, id=alert_id, study_id=study.id)):
+    if row := records.find_one(connection, alerts, id=alert_id, study_id=study.id):
         return row
     raise NotFoundError(f"There is no alert {alert_id} in this study.")

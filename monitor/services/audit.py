@@ -10,8 +10,6 @@ from monitor.store import records
 from monitor.store.database import Database
 from monitor.store.schema.studies import audit
 
-EVERYTHING = 2**31 - 1
-
 
 @dataclass(frozen=True)
 class Entry:
@@ -21,13 +19,13 @@ class Entry:
     detail: str
 
 
-def study_trail(study: Study, limit: int = EVERYTHING) -> list[Entry]:
+def study_trail(study: Study, limit: int = records.LARGEST_ID) -> list[Entry]:
     """Newest first."""
     with study.reading(Role.LEAD) as connection:
         return _latest(connection, study.id, limit)
 
 
-def server_trail(database: Database, actor: Actor, limit: int = EVERYTHING) -> list[Entry]:
+def server_trail(database: Database, actor: Actor, limit: int = records.LARGEST_ID) -> list[Entry]:
     """What belongs to no study: accounts, sign-ins, deleted studies and restores. Newest first."""
     actor.require_admin()
     with database.reading() as connection:

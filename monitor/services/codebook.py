@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from monitor.errors import UserError
+from monitor.errors import NotFoundError, UserError
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import encode, rater_key
+from monitor.readers.sheet import listed
 from monitor.services.access import Role, Study
 from monitor.services.ledger import Variable
 from monitor.services.studies import checked_name
@@ -50,6 +51,14 @@ def read_variables(connection: Connection, study: Study) -> list[Variable]:
         Variable(row.id, row.name, _entry(row, declared[row.id]), row.tolerance)
         for row in records.find(connection, variables, study_id=study.id)
     ]
+
+
+def find_variable(connection: Connection, study: Study, name: str) -> Variable:
+    variables = read_variables(connection, study)
+    for variable in variables:
+        if rater_key(variable.name) == rater_key(name):
+            return variable
+    raise NotFoundError(f"There is no variable {name!r}. Variables: {listed(v.name for v in variables) or 'none'}.")
 
 
 def ensure_variables(connection: Connection, study: Study, names: list[str]) -> list[Variable]:

@@ -9,10 +9,11 @@ from sqlalchemy import Connection
 
 from monitor.errors import NotFoundError
 from monitor.services.access import Study, now
-from monitor.services.raters import rater_row
+from monitor.services.raters import rater_row, rater_rows
+from monitor.services.studies import checked_note
 from monitor.services.timeline import Timeline, moment_of
 from monitor.store import ratings, records, studies
-from monitor.store.schema.studies import events, raters
+from monitor.store.schema.studies import events
 
 EventKind = Literal["retraining", "codebook", "other"]
 
@@ -50,21 +51,35 @@ def add_event(
     happened_at: datetime | None = None,
     resets_baseline: bool = False,
 ) -> int:
+    note = checked_note(note)
     with study.writing() as connection:
-        event_id = records.add(
-            connection,
-            events,
-            study_id=study.id,
-            kind=kind,
-            rater_id=rater_row(connection, study, rater).id if rater else None,
-            happened_at=happened_at or now(),
-            after_import_id=ratings.last_import_id(connection, study.id),
-            resets_baseline=resets_baseline,
-            note=note.strip(),
-            author=study.actor.name,
-        )
-        studies.mark_changed(connection, study.id, only_added=True)
-        study.record(connection, "noted an event", f"event {event_id}: {kind}")
+        rater_id = rater_row(connection, study, rater).id if rater else None
+        return store_event(connection, study, kind, note, happened_at or now(), resets_baseline, rater_id)
+
+
+def store_event(
+    connection: Connection,
+    study: Study,
+    kind: EventKind,
+    note: str,
+    happened_at: datetime,
+    resets_baseline: bool,
+    rater_id: int | None = None,
+) -> int:
+    event_id = records.add(
+        connection,
+        events,
+        study_id=study.id,
+        kind=kind,
+        rater_id=rater_id,
+        happened_at=happened_at,
+        after_import_id=ratings.last_import_id(connection, study.id),
+        resets_baseline=resets_baseline,
+        note=note,
+        author=study.actor.name,
+    )
+    studies.mark_changed(connection, study.id, only_added=True)
+    study.record(connection, "noted an event", f"event {event_id}: {kind}")
     return event_id
 
 
@@ -78,8 +93,7 @@ def remove_event(study: Study, event_id: int) -> None:
 
 def read_events(connection: Connection, study: Study) -> list[Event]:
     """Oldest first."""
-    team = {row.id: row for row in records.find(connection, raters, study_id=study.id)}
-    names = {row.id: team[row.merged_into or row.id].name for row in team.values()}
+    names = {rater_id: meant.name for rater_id, meant in rater_rows(connection, study).items()}
     return [
         Event(
             e.id, e.kind, names.get(e.rater_id), e.happened_at, e.after_import_id, e.resets_baseline, e.note, e.author

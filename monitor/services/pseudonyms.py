@@ -14,6 +14,7 @@ from monitor.services.refresh import refresh
 from monitor.services.renaming import Renamer
 from monitor.services.studies import checked_name
 from monitor.store import accounts, figures, former_names, ownership, records, studies
+from monitor.store import sources as source_queries
 from monitor.store.schema.accounts import members
 from monitor.store.schema.intake import source_parts, sources
 from monitor.store.schema.studies import raters
@@ -42,8 +43,9 @@ def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
         figures.drop_except(connection, study.id, ())  # rebuilt below, with the new name
         others = [row.name for row in team if row not in spellings]
         variables = read_variables(connection, study)
-        codebook = [label for variable in variables for label in (variable.name, *variable.entry.categories)]
+        codebook = [label for v in variables for label in (v.name, *v.entry.categories, *v.entry.aliases.values())]
         renamer = Renamer(old_names, pseudonym, [*others, *codebook, *_watched_files(connection, study)])
+        source_queries.keep_recognisable(connection, study.id, lambda source: renamer.within(source) != source)
         for column in ownership.text_columns(study.id):
             if column.table.name not in (*DATA_TABLES, *SOURCE_TABLES):
                 ownership.rewrite(connection, study.id, column, partial(renamer.within, field=column.name))
@@ -55,7 +57,7 @@ def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
 
 
 def _watched_files(connection: Connection, study: Study) -> list[str]:
-    """A source knows by this name in the history that a file's import was undone."""
+    """A source finds a file's earlier imports by this name in the history, to report the rows that it has lost."""
     watched = records.find(connection, sources, study_id=study.id)
     return [part.name for source in watched for part in records.find(connection, source_parts, source_id=source.id)]
 

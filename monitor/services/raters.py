@@ -32,6 +32,17 @@ def rater_row(connection: Connection, study: Study, name: str) -> records.Row:
     return records.find(connection, raters, id=row.merged_into)[0] if row.merged_into else row
 
 
+def rater_rows(connection: Connection, study: Study) -> dict[int, records.Row]:
+    """For each rater id, the rater that it means through any merge."""
+    rows = {row.id: row for row in records.find(connection, raters, study_id=study.id)}
+    return {row.id: rows[row.merged_into or row.id] for row in rows.values()}
+
+
+def own_row(connection: Connection, study: Study) -> records.Row | None:
+    """The rater whom the actor's account is linked to."""
+    return rater_rows(connection, study).get(study.membership.rater_id or 0)
+
+
 def set_role(study: Study, name: str, role: RaterRole) -> None:
     """A study has one master, so naming one makes any other a coder."""
     with study.writing() as connection:

@@ -20,8 +20,8 @@ class Renamer:
         self.names, self.pseudonym, self.keep = names, pseudonym, set(keep)
         # In a sentence, `A` and `12` are more often an article and a count than a rater.
         telling = [name for name in names if len(name) > (3 if name.isdigit() else 1)]
-        self.pattern = _words(telling)
-        self.kept = _words([other for other in keep if self.pattern.search(other) and other not in names])
+        self.pattern = whole_words(telling)
+        self.kept = whole_words([other for other in keep if self.pattern.search(other) and other not in names])
 
     def within(self, value: Any, field: str = "") -> Any:
         """Text, or anything that JSON holds. `field` is the column or key that it stands under."""
@@ -42,7 +42,7 @@ class Renamer:
         return self.pattern.sub(replacement, value)
 
 
-def _words(names: Iterable[str]) -> re.Pattern[str]:
+def whole_words(names: Iterable[str]) -> re.Pattern[str]:
     """As file names spell them too (`ann_lee.csv`). Initials keep their case, or `AN` would match every `an`."""
     spellings = [
         ("(?i:{})" if len(name) > 3 else "{}").format(r"[\s_.-]*".join(map(re.escape, name.split())))

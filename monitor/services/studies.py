@@ -17,6 +17,7 @@ from monitor.store.migrate import migrate
 from monitor.store.schema.studies import studies as study_table
 
 LONGEST_NAME = 200
+LONGEST_NOTE = 5_000
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,12 @@ def checked_name(name: str, of: str) -> str:
     if not name or len(name) > LONGEST_NAME or not name.isprintable():
         raise UserError(f"The name of a {of} must be one line of 1 to {LONGEST_NAME} characters.")
     return name
+
+
+def checked_note(text: str, what: str = "note") -> str:
+    if len(text) > LONGEST_NOTE:
+        raise UserError(f"The {what} is longer than {LONGEST_NOTE:,} characters. Shorten it.")
+    return records.UNSTORABLE.sub("", text).strip()
 
 
 def _visible(connection: Connection, database: Database, actor: Actor, **equal: str) -> list[Study]:

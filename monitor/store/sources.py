@@ -1,10 +1,12 @@
 """Queries on polled sources."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
 
+from monitor.store import records
 from monitor.store.records import Row
 from monitor.store.schema.intake import source_parts, sources
 from monitor.store.schema.ratings import imports
@@ -16,10 +18,22 @@ def parts_of_study(connection: sa.Connection, study_id: int) -> Sequence[Row]:
 
 
 def undone_at(connection: sa.Connection, study_id: int) -> dict[str, datetime]:
-    """When an import was last undone, by what the history calls its source."""
-    query = sa.select(imports.c.source, sa.func.max(imports.c.undone_at)).group_by(imports.c.source)
-    undone = query.where(imports.c.study_id == study_id, imports.c.undone_at.is_not(None))
-    return {row[0]: row[1] for row in connection.execute(undone)}
+    """When an import was last undone, by the `name_digest` of what the history first called its source."""
+    query = sa.select(imports.c.source, imports.c.before, imports.c.undone_at).filter_by(study_id=study_id)
+    rows = connection.execute(query.where(imports.c.undone_at.is_not(None)).order_by(imports.c.undone_at))
+    return {row.before.get("digest") or name_digest(row.source): row.undone_at for row in rows}
+
+
+def keep_recognisable(connection: sa.Connection, study_id: int, is_renamed: Callable[[str], bool]) -> None:
+    """Before the history's names are rewritten. The file keeps its name, and must stay out once it is undone."""
+    names = connection.execute(sa.select(imports.c.id, imports.c.source).filter_by(study_id=study_id)).all()
+    for import_id, name in (row for row in names if is_renamed(row.source)):
+        before = records.find(connection, imports, id=import_id)[0].before
+        records.change(connection, imports, import_id, before={"digest": name_digest(name)} | before)
+
+
+def name_digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()
 
 
 def read_again(connection: sa.Connection, source_id: int) -> None:

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+import tracemalloc
 from datetime import timedelta
 
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from monitor.errors import ForbiddenError
 from monitor.readers.options import ReadOptions
-from monitor.server.api import batch, build_api
+from monitor.server.api import answers, batch, build_api
 from monitor.services import tokens
 from monitor.services.access import OPERATOR, Actor, Membership, Role, now
 from monitor.services.imports import history
@@ -21,7 +22,7 @@ from monitor.services.status import status
 from monitor.services.studies import create_study, open_study
 from monitor.services.tokens import issue_token, list_tokens, revoke_token
 from monitor.store.database import Database
-from tests.support import import_csv, simulated_rows
+from tests.support import import_csv, import_rows, simulated_rows
 
 RATINGS = "/api/studies/trial/ratings"
 RESULTS = [f"/api/studies/trial/{what}" for what in ("agreement", "trends", "alerts")]
@@ -201,3 +202,38 @@ def test_the_docs_load_nothing_from_elsewhere(client):
     addresses = re.findall(r"(?:src|href)=\"([^\"]+)", page)
     assert "://" not in page and len(addresses) == 3
     assert {client.get(address).status_code for address in addresses} == {200}
+
+
+def test_a_body_of_millions_of_lists_is_refused_before_it_is_built(client):
+    body = b'{"ratings": [[' + b"[]," * 1_000_000 + b"[]]]}"
+    tracemalloc.start()
+    response = client.post(RATINGS, content=body)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert response.status_code == 413 and peak < 8 * len(body)
+
+
+def test_brackets_inside_a_text_are_no_lists(client):
+    rows = [ONE | {"item": number, "text": '\\"[{' * 2_000} for number in range(60)]
+    assert post(client, rows).json()["counts"]["new"] == 60
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval", "multilabel"])
+def test_results_have_the_shapes_that_the_api_describes(client, study, level):
+    rows = [row | {"value": "abcd".index(row["value"])} for row in simulated_rows(900, drift=range(400, 900))]
+    rows = [row | {"time": None} for row in rows] if level == "ordinal" else rows
+    import_rows(study, [row | {"variable": "tone"} for row in rows], ReadOptions(level=level))
+    import_rows(study, [rows[0] | {"variable": "unshared"}])
+    refresh(study)
+    paths = client.get("/api/openapi.json").json()["paths"]
+    for address, shape in zip(RESULTS, (answers.Agreement, answers.Trends, answers.Alerts), strict=True):
+        described = paths[address.removeprefix("/api").replace("trial", "{study}")]["get"]["responses"]["200"]
+        assert described["content"]["application/json"]["schema"] == {"$ref": f"#/components/schemas/{shape.__name__}"}
+        response = client.get(address)
+        parsed = shape.model_validate_json(response.content, strict=True).model_dump(exclude_unset=True)
+        assert fields(parsed) == fields(response.json())
+
+
+def fields(value, path=""):
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list | tuple) else ()
+    return {path}.union(*(fields(part, f"{path}/{name}") for name, part in parts))

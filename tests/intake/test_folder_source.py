@@ -14,6 +14,7 @@ from monitor.services.access import Actor, Membership, Role, now
 from monitor.services.codebook import save_variable
 from monitor.services.imports import history, undo_import
 from monitor.services.loading import snapshot
+from monitor.services.pseudonyms import pseudonymise
 from monitor.services.sources import folder, polling
 from monitor.services.sources.manage import (
     add_source,
@@ -261,3 +262,16 @@ def test_only_an_administrator_points_the_server_anywhere(study, inbox):
 def test_a_faulty_address_is_refused_with_its_remedy(study, kind, location, selection, remedy):
     with pytest.raises(UserError, match=remedy):
         add_source(study, "feed", kind, location, selection)
+
+
+def test_an_undone_file_stays_out_though_its_name_was_pseudonymised_while_it_was_away(any_study, inbox):
+    watch(any_study, inbox)
+    (file := inbox / "R1 week.csv").write_text(WEEK)
+    polled(any_study)
+    file.unlink()
+    polled(any_study)
+    pseudonymise(any_study, "R1", "P1")
+    pseudonymise(any_study, "P1", "P2")
+    assert undo_import(any_study).source == "P2 week.csv"
+    file.write_text(WEEK)
+    assert (states(any_study), stored(any_study)) == ({"R1 week.csv": "held"}, 0)

@@ -3,9 +3,11 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
+from monitor.services.access import Actor, Membership, Role
 from monitor.services.audit import study_trail
 from monitor.services.imports import history, undo_import
-from monitor.services.sources.manage import add_source, release
+from monitor.services.sources.manage import add_source, list_sources, release
+from monitor.services.studies import open_study
 from monitor.store import outside
 from monitor.store.database import Database
 from tests.intake.polls import polled, stored
@@ -100,3 +102,12 @@ def test_a_password_is_never_shown_or_logged(study, caplog, written):
     source = polled(study)
     assert source.error and sa.make_url(source.location).username == "reader"
     assert "hunter2" not in f"{source} {study_trail(study)} {caplog.text}"
+
+
+def test_a_viewer_is_not_told_what_the_database_answered(study, tmp_path):
+    (path := tmp_path / "coding.db").touch()
+    add_source(study, "feed", "sql", str(path), "SELECT * FROM private_table")
+    assert "private_table" in polled(study).trouble
+    viewer = open_study(study.database, Actor("someone", memberships={study.id: Membership(Role.VIEWER)}), study.name)
+    [source] = list_sources(viewer)
+    assert source.trouble and "private_table" not in repr(source)

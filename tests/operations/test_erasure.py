@@ -12,6 +12,7 @@ from monitor.services.deletion import delete_study
 from monitor.services.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters, merge_rater
 from monitor.services.renaming import Renamer
+from monitor.services.review.editing import merge_category
 from monitor.services.status import status
 from monitor.store import ownership
 from monitor.store.schema import metadata
@@ -105,6 +106,13 @@ def test_a_rater_named_like_a_category_leaves_the_data_alone(study):
     after = contents(study.database)
     assert (after["ratings"], after["items"]) == (before["ratings"], before["items"])
     assert sorted(status(study)["variables"][0]["categories"]) == ["June", "May"]
+
+
+def test_a_rater_named_like_a_merged_category_changes_no_figure(study):
+    import_csv(study, "item,rater,value\n1,May,May\n1,R2,Mai\n2,May,June\n2,R2,June\n")
+    merge_category(study, "value", "Mai", "May")
+    pseudonymise(study, "May", "P1")
+    assert status(study)["variables"][0]["statistics"]["percent_agreement"]["value"] == 1
 
 
 @pytest.mark.parametrize(

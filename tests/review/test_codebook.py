@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from monitor.errors import ForbiddenError, NotFoundError, UserError
+from monitor.errors import ForbiddenError, NotFoundError, StorageError, UserError
 from monitor.readers.codebook import Entry
 from monitor.readers.read import Source
 from monitor.services.access import OPERATOR, Membership, Role
 from monitor.services.codebook import codebook_of, save_variable
 from monitor.services.events import list_events
-from monitor.services.review import guidance
+from monitor.services.review import guidance, versions
 from monitor.services.review.consensus import consensus
 from monitor.services.review.editing import (
     add_variable,
@@ -24,6 +24,7 @@ from monitor.services.review.trouble import troubles
 from monitor.services.review.versions import issue_version, list_versions, unissued_changes
 from monitor.services.status import status
 from monitor.services.studies import create_study
+from monitor.store import ratings
 from tests.support import START, import_csv
 
 RATINGS = "item,R1,R2,text\nx,calm,clam,Sits still\ny,calm,calm,Rests\nz,wild,calm,Jumps\nw,wild,wild,Runs\n"
@@ -186,3 +187,13 @@ def test_the_category_in_most_disagreements_comes_first(study):
     worst = troubles(study, "value")[0]
     assert (worst.category, worst.disagreements, worst.confused_with) == ("calm", 3, "wild")
     assert worst.low < worst.agreement == pytest.approx(2 / 5)
+
+
+def test_a_version_is_not_issued_without_its_event(study, monkeypatch):
+    def outage(*_):
+        raise StorageError("The database cannot be used")
+
+    monkeypatch.setattr(ratings, "last_import_id", outage)
+    with pytest.raises(StorageError):
+        versions.issue_version(study, "First")
+    assert versions.list_versions(study) == []

@@ -12,7 +12,7 @@ from monitor.services.alerts import list_alerts, set_state
 from monitor.services.codebook import save_variable
 from monitor.services.events import add_event
 from monitor.services.imports import undo_import
-from monitor.services.raters import set_role
+from monitor.services.raters import merge_rater, set_role
 from monitor.services.refresh import refresh
 from monitor.services.report.document import report
 from monitor.services.status import status
@@ -140,3 +140,10 @@ def test_the_command_writes_one_file(study, tmp_path):
     result = run("report", "--study", "trial", "-o", tmp_path / "r.html", db=location(study.database))
     assert result.returncode == 0, result.stderr
     assert "Reliability report" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_an_anonymised_report_knows_a_name_in_any_case_and_its_merged_spellings(study):
+    import_csv(study, "item,rater,value\n1,Coder One,a\n2,Codr One,b\n1,R2,a\n2,R2,b\n")
+    merge_rater(study, "Codr One", "Coder One")
+    save_settings(study, Settings(blinding="Only CODER ONE, coder_one or Codr One knew the arm"))
+    assert re.search(r"Only (Rater \d), \1 or \1 knew the arm", words(written(study, anonymous=True)))

@@ -1,5 +1,6 @@
 """A posted batch: its shape, its limits, and its way to a reading."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, NotRequired
 
@@ -23,6 +24,10 @@ REQUEST_BYTES = 20_000_000
 RATINGS_A_BATCH = 50_000
 GROUPS_A_BATCH = 50
 ENTRIES_A_RATING = 5_000
+CONTAINERS = 2 + 4 * RATINGS_A_BATCH  # the batch and its list; each rating, its value, reference and groups
+
+# More [ and { than that, outside strings. Parsed, each would take some 30 times its bytes.
+_TOO_MANY_CONTAINERS = re.compile(rb'(?:(?:[^"{\[]++|"(?:[^"\\]++|\\.)*+")*+[{\[]){%d}+' % (CONTAINERS + 1))
 
 Name = str | StrictInt
 Value = str | StrictInt | Annotated[float, Field(strict=True, allow_inf_nan=False)] | bool | list[Name] | None
@@ -110,6 +115,8 @@ def _validated(body: bytes) -> list[dict[str, Any]]:
 
 def _rows(body: bytes) -> list[object]:
     remedy = 'Send a JSON object with one field, such as {"ratings": [...]}.'
+    if body.count(b"[") + body.count(b"{") > CONTAINERS and _TOO_MANY_CONTAINERS.match(body):
+        raise HTTPException(413, f"A request holds at most {CONTAINERS:,} lists and objects. Send smaller batches.")
     try:
         batch = from_json(body)
     except ValueError as error:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 
 from monitor.errors import UserError
+from monitor.server.api import answers
 from monitor.server.api.guard import ReadableStudy
 from monitor.services.access import Study
 from monitor.services.alerts import list_alerts
@@ -17,7 +18,7 @@ from monitor.services.timeline import time_of
 router = APIRouter(tags=["results"])
 
 
-@router.get("/agreement")
+@router.get("/agreement", response_model=None, responses={200: {"model": answers.Agreement}})
 def get_agreement(
     study: ReadableStudy, pairs: Annotated[bool, Query(description="Include each pair of raters.")] = True
 ) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def get_agreement(
     return result if pairs else result | {"variables": [each | {"pairs": []} for each in result["variables"]]}
 
 
-@router.get("/trends")
+@router.get("/trends", response_model=None, responses={200: {"model": answers.Trends}})
 def get_trends(
     study: ReadableStudy,
     variable: Annotated[str | None, Query(description="By default, every variable.")] = None,
@@ -44,7 +45,7 @@ def get_trends(
     return _as_of(study) | {"trends": [_trend(study, name, statistic, raters) for name in names]}
 
 
-@router.get("/alerts")
+@router.get("/alerts", response_model=None, responses={200: {"model": answers.Alerts}})
 def get_alerts(
     study: ReadableStudy,
     withdrawn: Annotated[bool, Query(description="Include those that the ratings no longer show.")] = False,

@@ -40,8 +40,7 @@ def verified(database: Database, name: str, password: str, address: str) -> reco
     attempt = {"name_digest": name_digest(name), "address": address}
     _count(database, attempt)
     with database.reading() as connection:
-        key = rater_key(name)
-        account = records.find_one(connection, tables.accounts, key=key) if key.isprintable() else None
+        account = records.find_one(connection, tables.accounts, key=rater_key(name))
     if not _matches(account.password_hash if account else _decoy(), password) or account is None:
         raise ForbiddenError("The name or the password is wrong.")
     with database.writing() as connection:

@@ -8,9 +8,9 @@ from monitor.errors import ForbiddenError, NotFoundError
 from monitor.services.access import Role, Study
 from monitor.services.calibration.history import SetHistory, calibration_history
 from monitor.services.calibration.review import RaterReview, RoundReview, VariableReview, review_round
-from monitor.services.calibration.rounds import rater_rows
 from monitor.services.calibration.scoring import permitted_rater
 from monitor.services.calibration.verdicts import Certification, Score, Verdict
+from monitor.services.raters import own_row
 from monitor.store import calibration
 
 
@@ -58,7 +58,7 @@ class Feedback:
 
 def own_name(study: Study) -> str:
     with study.reading(Role.RATER) as connection:
-        if own := rater_rows(connection, study).get(study.membership.rater_id or 0):
+        if own := own_row(connection, study):
             return str(own.name)
     raise ForbiddenError("Your account is not linked to a rater yet. Ask the study's lead.")
 

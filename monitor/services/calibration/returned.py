@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 import pyarrow as pa
+from sqlalchemy import Connection
 
 from monitor.errors import UserError
 from monitor.readers.coding import match_key, rater_key
@@ -17,7 +18,7 @@ from monitor.services.access import Role, Study
 from monitor.services.calibration.rounds import open_row
 from monitor.services.calibration.scoring import asked_rater
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportPlan, ImportSummary, ingest
+from monitor.services.ingest import ImportPlan, ImportSummary, store_reading
 from monitor.store import calibration, records
 from monitor.store.schema.studies import rounds
 
@@ -35,7 +36,10 @@ def upload_sheets(study: Study, sources: Sequence[Source]) -> list[ImportSummary
         if (seen := _as_sheet(source)) is None or MARK not in seen.columns:
             raise UserError(f"{source.name} is not a rating sheet of a round. Download the sheet, and fill that in.")
         readings.append((_read_for_round(study, [source], [seen]), ImportPlan(source.name)))
-    return [ingest(study.unrestricted(), reading, plan) for reading, plan in readings]
+    with study.writing(Role.RATER) as connection:
+        for reading, _ in readings:
+            _checked_rounds(connection, study, reading)  # a round may have closed while the sheets were read
+        return [store_reading(connection, study, reading, plan) for reading, plan in readings]
 
 
 def read_returned(study: Study | None, sources: Sequence[Source]) -> Reading | None:
@@ -58,7 +62,8 @@ def _read_for_round(study: Study, sources: Sequence[Source], previews: Sequence[
     others = tuple({column for seen in previews for column in seen.columns} - {"round"})
     reading = _read(study, sources, previews, ReadOptions(round="round", ignore=others))
     rated = pa.Table.from_pylist([{"item": key} for key in reading.items["item"].to_pylist()], ITEMS_SCHEMA)
-    understood = tuple(_checked_rounds(study, reading))
+    with study.reading(Role.RATER) as connection:
+        understood = tuple(_checked_rounds(connection, study, reading))
     return replace(reading, items=rated, references=REFERENCES_SCHEMA.empty_table(), understood=understood)
 
 
@@ -103,24 +108,23 @@ def _head(source: Source, size: int = 65_536) -> bytes:
         return stream.read(size)
 
 
-def _checked_rounds(study: Study, reading: Reading) -> list[str]:
+def _checked_rounds(connection: Connection, study: Study, reading: Reading) -> list[str]:
     """Refuses what would not land in an open round. Says whose sheets these are."""
     columns = (reading.ratings[name].to_pylist() for name in ("file", "round", "rater", "item"))
     scored: dict[tuple[str, str | None, str], set[str]] = {}
     for file, round_name, rater, item in zip(*columns, strict=True):
         scored.setdefault((file, round_name, rater), set()).add(item)
     said = []
-    with study.reading(Role.RATER) as connection:
-        opened = {row.key: row.id for row in records.find(connection, rounds, study_id=study.id) if row.opened_at}
-        for (file, round_name, rater), keys in scored.items():
-            try:
-                if (round_id := opened.get(match_key(round_name or ""))) is None:
-                    raise UserError(f"This study has no round {round_name or ''!r}. Check the study, and that column.")
-                round_ = open_row(connection, study, round_id)
-                asked_rater(connection, study, round_, rater)
-                if strays := keys - {row.key for row in calibration.items_of_set(connection, round_.set_id)}:
-                    raise UserError(f"{round_.name!r} has no item {listed(sorted(strays), 'or')}. Restore that column.")
-            except UserError as error:
-                raise type(error)(f"{file}: {error}") from None
-            said.append(f"{file} is {rater}'s rating sheet for the calibration round {round_.name!r}.")
+    opened = {row.key: row.id for row in records.find(connection, rounds, study_id=study.id) if row.opened_at}
+    for (file, round_name, rater), keys in scored.items():
+        try:
+            if (round_id := opened.get(match_key(round_name or ""))) is None:
+                raise UserError(f"This study has no round {round_name or ''!r}. Check the study, and that column.")
+            round_ = open_row(connection, study, round_id)
+            asked_rater(connection, study, round_, rater)
+            if strays := keys - {row.key for row in calibration.items_of_set(connection, round_.set_id)}:
+                raise UserError(f"{round_.name!r} has no item {listed(sorted(strays), 'or')}. Restore that column.")
+        except UserError as error:
+            raise type(error)(f"{file}: {error}") from None
+        said.append(f"{file} is {rater}'s rating sheet for the calibration round {round_.name!r}.")
     return said

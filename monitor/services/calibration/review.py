@@ -13,6 +13,7 @@ from monitor.services.calibration.history import RoundHistory, SetHistory, calib
 from monitor.services.calibration.verdicts import Result, Score, VariableResults
 from monitor.services.loading import snapshot
 from monitor.services.review.values import differ
+from monitor.services.review.votes import tolerance_of
 from monitor.services.round_figures import master_values
 from monitor.services.timeline import Timeline
 from monitor.stats.differences import mean_differences
@@ -150,7 +151,7 @@ def _review(study: Study, timeline: Timeline, round_id: int, results: VariableRe
 
 def _differ(timeline: Timeline, values: Floats, others: Floats | float) -> Mask:
     """False where there is nothing to compare with."""
-    return differ(values, np.asarray(others), timeline.variable.tolerance if timeline.scale.is_measurement else 0)
+    return differ(values, np.asarray(others), tolerance_of(timeline))
 
 
 def _typical(timeline: Timeline, values: Floats) -> float:

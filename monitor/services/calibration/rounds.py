@@ -9,13 +9,13 @@ from itertools import count
 from sqlalchemy import Connection
 
 from monitor.errors import NotFoundError, UserError
-from monitor.readers.coding import match_key, natural_order, rater_key
+from monitor.readers.coding import match_key, natural_order
 from monitor.services.access import Study, now
 from monitor.services.calibration.alerts import sync_alerts
 from monitor.services.calibration.sets import set_in_use, set_row
-from monitor.services.codebook import read_variables
+from monitor.services.codebook import find_variable, read_variables
 from monitor.services.ingest_names import Names
-from monitor.services.raters import rater_row
+from monitor.services.raters import rater_row, rater_rows
 from monitor.services.studies import checked_name
 from monitor.store import calibration, items, records, studies
 from monitor.store.schema import studies as tables
@@ -150,7 +150,7 @@ def round_named(study: Study, name: str, set_name: str | None = None) -> int:
 
 
 def round_row(connection: Connection, study: Study, round_id: int) -> records.Row:
-    row = records.find_one(connection, tables.rounds, id=round_id, study_id=study.id) if 0 < round_id < 2**31 else None
+    row = records.find_one(connection, tables.rounds, id=round_id, study_id=study.id)
     if row is None or row.set_id is None:
         raise NotFoundError(f"There is no calibration round {round_id} in this study.")
     return row
@@ -161,12 +161,6 @@ def open_row(connection: Connection, study: Study, round_id: int) -> records.Row
     if row.closed_at:
         raise UserError(f"The round {row.name!r} is closed. Its lead can reopen it, or open a new one.")
     return row
-
-
-def rater_rows(connection: Connection, study: Study) -> dict[int, records.Row]:
-    """For each rater id, the rater that it means through any merge."""
-    rows = {row.id: row for row in records.find(connection, tables.raters, study_id=study.id)}
-    return {row.id: rows[row.merged_into or row.id] for row in rows.values()}
 
 
 def invited(connection: Connection, study: Study, round_id: int) -> set[int]:
@@ -199,14 +193,13 @@ def _free_name(connection: Connection, study: Study, set_id: int, wanted: str | 
 
 
 def _variable_ids(connection: Connection, study: Study, set_id: int, names: Sequence[str]) -> Collection[int]:
-    known = {rater_key(variable.name): variable.id for variable in read_variables(connection, study)}
-    if unknown := [name for name in names if rater_key(name) not in known]:
-        raise NotFoundError(f"There is no variable {unknown[0]!r} in this study.")
-    if not known:
+    if names:
+        return {find_variable(connection, study, name).id for name in names}
+    if not (known := read_variables(connection, study)):
         raise UserError("There is nothing to score yet. Declare a variable in the codebook, or import ratings.")
     members = {row.id for row in calibration.items_of_set(connection, set_id)}
     referenced = [each for each, values in items.references(connection, study.id).items() if members & values.keys()]
-    return {known[rater_key(name)] for name in names} or referenced or known.values()
+    return referenced or [variable.id for variable in known]
 
 
 def _invite(connection: Connection, study: Study, round_id: int, names: Sequence[str]) -> None:

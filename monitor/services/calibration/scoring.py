@@ -13,12 +13,12 @@ from monitor.readers.coding import encode
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import read_records
 from monitor.services.access import Role, Study, now
-from monitor.services.calibration.rounds import handed_in, invited, open_row, rater_rows
+from monitor.services.calibration.rounds import handed_in, invited, open_row
 from monitor.services.codebook import read_variables
 from monitor.services.ingest import ImportPlan, store_reading
 from monitor.services.ledger import Variable
 from monitor.services.loading import snapshot
-from monitor.services.raters import rater_row
+from monitor.services.raters import own_row, rater_row, rater_rows
 from monitor.stats.ratings import Scale
 from monitor.store import calibration, items, records
 from monitor.store.schema.calibration import drafts, round_variables
@@ -66,7 +66,7 @@ def open_rounds(study: Study) -> list[OpenRound]:
     """A lead may hand the page to any rater; others see the rounds that ask for them."""
     with study.reading(Role.RATER) as connection:
         people, found = rater_rows(connection, study), []
-        own = people.get(study.membership.rater_id or 0)
+        own = own_row(connection, study)
         for of_set in records.find(connection, calibration_sets, study_id=study.id):
             for row in records.find(connection, rounds, set_id=of_set.id, closed_at=None):
                 asked = sorted(invited(connection, study, row.id))
@@ -83,7 +83,8 @@ def papers(study: Study, round_id: int, raters: Sequence[str]) -> list[Paper]:
         set_name = records.find(connection, calibration_sets, id=round_.set_id)[0].name
         variables = asked_variables(connection, study, round_.id)
         members, done = calibration.items_of_set(connection, round_.set_id), handed_in(connection, study, round_)
-        answers = [_drafts(connection, round_.id, rater.id, variables) for rater in people]
+        team = rater_rows(connection, study)
+        answers = [_answers(_drafts(connection, round_.id, _ids_of(rater, team)), variables) for rater in people]
     questions = tuple(Question(variable, _scale(study, variable)) for variable in variables)
     return [
         Paper(
@@ -104,13 +105,15 @@ def save_answers(study: Study, round_id: int, rater: str, answers: Mapping[str, 
     """Replace the drafts of some items: `answers[item][variable]`. They can be changed until they are handed in."""
     with study.writing(Role.RATER) as connection:
         round_ = open_row(connection, study, round_id)
-        own = {"round_id": round_.id, "rater_id": asked_rater(connection, study, round_, rater).id}
+        person = asked_rater(connection, study, round_, rater)
+        own, ids = {"round_id": round_.id, "rater_id": person.id}, _ids_of(person, rater_rows(connection, study))
         variables = {variable.name: variable for variable in asked_variables(connection, study, round_.id)}
         members = {row.key: row.id for row in calibration.items_of_set(connection, round_.set_id)}
         for item, values in answers.items():
             if item not in members or not values.keys() <= variables.keys():
                 raise UserError(f"{round_.name!r} does not ask that about item {item!r}. Reload the page.")
-            records.remove(connection, drafts, item_id=members[item], **own)
+            for rater_id in ids:
+                records.remove(connection, drafts, round_id=round_.id, rater_id=rater_id, item_id=members[item])
             rows = [
                 {"item_id": members[item], "variable_id": variables[name].id, "value": _checked(variables[name], value)}
                 for name, value in values.items()
@@ -125,9 +128,9 @@ def hand_in(study: Study, round_id: int, rater: str) -> int:
         person = asked_rater(connection, study, round_, rater)
         variables = {variable.id: variable for variable in asked_variables(connection, study, round_.id)}
         done = handed_in(connection, study, round_).get(person.id, ())
-        saved = records.find(connection, drafts, round_id=round_.id, rater_id=person.id)
+        ids = _ids_of(person, rater_rows(connection, study))
         wanted = {row.id: row.key for row in calibration.items_of_set(connection, round_.set_id) if row.id not in done}
-        saved = [draft for draft in saved if draft.item_id in wanted]
+        saved = [draft for draft in _drafts(connection, round_.id, ids) if draft.item_id in wanted]
         if not saved:
             raise UserError("There are no answers to hand in. Score an item first.")
         rows = [
@@ -141,7 +144,8 @@ def hand_in(study: Study, round_id: int, rater: str) -> int:
         keys = [{"item": wanted[int(item_id)]} for item_id in reading.items["item"].to_pylist()]
         reading = replace(reading, items=pa.Table.from_pylist(keys, reading.items.schema))
         store_reading(connection, study, reading, ImportPlan(f"{round_.name}, scored by {person.name}"))
-        records.remove(connection, drafts, round_id=round_.id, rater_id=person.id)
+        for rater_id in ids:
+            records.remove(connection, drafts, round_id=round_.id, rater_id=rater_id)
     return len(keys)
 
 
@@ -156,7 +160,7 @@ def permitted_rater(connection: Connection, study: Study, name: str, for_anyone:
     """Below the role `for_anyone`, a member can name only themselves."""
     if study.allows(for_anyone):
         return rater_row(connection, study, name)
-    own = rater_rows(connection, study).get(study.membership.rater_id or 0)
+    own = own_row(connection, study)
     if own is None or own.name != name:
         raise ForbiddenError("Your account is not linked to that rater. Ask the study's lead.")
     return own
@@ -167,11 +171,20 @@ def asked_variables(connection: Connection, study: Study, round_id: int) -> list
     return [variable for variable in read_variables(connection, study) if variable.id in asked]
 
 
-def _drafts(
-    connection: Connection, round_id: int, rater_id: int, variables: Sequence[Variable]
-) -> dict[int, dict[str, str]]:
+def _ids_of(rater: records.Row, team: Mapping[int, records.Row]) -> list[int]:
+    """Their own and those of names merged into theirs, under which they may have left drafts."""
+    return [rater_id for rater_id, meant in team.items() if meant.id == rater.id]
+
+
+def _drafts(connection: Connection, round_id: int, rater_ids: Sequence[int]) -> list[records.Row]:
+    """The latest for each item and variable."""
+    rows = (row for each in rater_ids for row in records.find(connection, drafts, round_id=round_id, rater_id=each))
+    return list({(row.item_id, row.variable_id): row for row in sorted(rows, key=lambda row: row.saved_at)}.values())
+
+
+def _answers(saved: Sequence[records.Row], variables: Sequence[Variable]) -> dict[int, dict[str, str]]:
     names, found = {variable.id: variable.name for variable in variables}, dict[int, dict[str, str]]()
-    for row in records.find(connection, drafts, round_id=round_id, rater_id=rater_id):
+    for row in saved:
         found.setdefault(row.item_id, {})[names[row.variable_id]] = row.value
     return found
 

@@ -8,15 +8,13 @@ from sqlalchemy import Connection
 from monitor.services.access import SCHEDULER, Study, now
 from monitor.services.alerts import ACTIVE, Alert, alert_of
 from monitor.services.studies import list_studies
-from monitor.store import figures, notifications, records
+from monitor.store import figures, notifications, records, trends
 from monitor.store.database import Database
 from monitor.store.schema.alerts import alerts
 from monitor.store.schema.notifications import outbox, targets
-from monitor.store.schema.ratings import imports
 
 WEEK = timedelta(days=7)
 ALERTS_SPELLED_OUT = 8
-IMPORTS_A_WEEK = 100_000
 
 
 def queue_news(database: Database) -> None:
@@ -65,8 +63,7 @@ def _spelled_out(found: Sequence[Alert]) -> list[str]:
 
 
 def _digest(connection: Connection, study: Study) -> str:
-    recent = records.latest(connection, imports, IMPORTS_A_WEEK, study_id=study.id, undone_at=None)
-    lines = [f"Ratings imported this week: {sum(row.stored for row in recent if now() - row.imported_at < WEEK):,}."]
+    lines = [f"Ratings imported this week: {trends.ratings_imported_since(connection, study.id, now() - WEEK):,}."]
     for variable in figures.study_summaries(connection, study.id, with_pairs=False):
         lines.append(f"{variable['name']}: {variable['sentence']}")
     found = map(alert_of, records.find(connection, alerts, study_id=study.id))

@@ -25,6 +25,7 @@ from monitor.services.item_table import item_table
 from monitor.services.ledger import Ledger, Rater
 from monitor.services.loading import snapshot
 from monitor.services.printable import render
+from monitor.services.raters import merged_spellings
 from monitor.services.report.methods import methods_paragraph
 from monitor.services.report.naming import Naming, name_raters
 from monitor.services.report.variables import section
@@ -61,7 +62,8 @@ def report(study: Study, draw: Callable[[Trend], str], *, anonymous: bool = Fals
     if not real.ledger.variables:
         raise UserError("This study has no ratings to report on. Import some first.")
 
-    naming = name_raters(real.ledger, np.unique(real.ledger.rows.rater).tolist(), anonymous, salt)
+    active = np.unique(real.ledger.rows.rater).tolist()
+    naming = name_raters(real.ledger, active, merged_spellings(study), anonymous, salt)
     ledger = naming.renamed(real.ledger)
     timelines = [replace(timeline, ledger=ledger) for timeline in real.timelines()]
     events = [event for event in list_events(study) if as_of is None or event.after_import_id <= as_of]

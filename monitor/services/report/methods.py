@@ -4,14 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from monitor.services.alerts import Alert
+from monitor.services.alerts import DRIFT_KINDS, Alert
 from monitor.services.calibration.history import SetHistory
 from monitor.services.fold import RELEASE
 from monitor.services.report.variables import Section
 from monitor.services.studies import Settings
 from monitor.stats.wording import counted
-
-DRIFT_KINDS = ("rater_drift", "team_drift", "self_drift", "pair_drift")
 
 
 def methods_paragraph(

@@ -1,17 +1,18 @@
 """How the report names raters: as they are, or by numbers that give nothing away."""
 
 import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from monitor.services.ledger import Ledger
+from monitor.services.renaming import whole_words
 
 
 @dataclass(frozen=True)
 class Naming:
     shown: dict[str, str]  # by real name
     anonymous: bool
+    spellings: Mapping[str, str]  # every name that the study knows, with the rater that it means
 
     def __getitem__(self, name: str) -> str:
         return self.shown.get(name, "A rater" if self.anonymous else name)
@@ -21,15 +22,20 @@ class Naming:
 
     def scrubbed(self, text: str) -> str:
         """The lead's own words. A name that is a number or one letter cannot be told from other words, and stays."""
-        names = [name for name in self.shown if len(name) > 1 and not name.isdigit()] if self.anonymous else []
-        if not names or not text:
+        if not self.anonymous:
             return text
-        pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda found: self[found[0]], text)
+        meant = {_letters(name): rater for name, rater in self.spellings.items()}
+        pattern = whole_words(name for name in self.spellings if len(name) > 1 and not name.isdigit())
+        return pattern.sub(lambda found: self[self.spellings.get(found[0]) or meant.get(_letters(found[0]), "")], text)
 
 
-def name_raters(ledger: Ledger, active: Sequence[int], anonymous: bool, salt: str) -> Naming:
+def name_raters(ledger: Ledger, active: Sequence[int], merged: Mapping[str, str], anonymous: bool, salt: str) -> Naming:
     """The numbers follow neither the alphabet nor who came first, and are the same each time."""
     raters = [ledger.raters[code] for code in active]
     raters.sort(key=lambda rater: hashlib.sha256(f"{salt} {rater.id}".encode()).digest())
-    return Naming({r.name: f"Rater {number}" if anonymous else r.name for number, r in enumerate(raters, 1)}, anonymous)
+    shown = {rater.name: f"Rater {number}" if anonymous else rater.name for number, rater in enumerate(raters, 1)}
+    return Naming(shown, anonymous, {**merged, **{name: name for name in ledger.rater_names}})
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

@@ -10,9 +10,9 @@ from monitor.readers.codebook_file import read_codebook
 from monitor.readers.coding import category_key, rater_key
 from monitor.readers.read import Source
 from monitor.services.access import Role, Study
-from monitor.services.codebook import declare, ensure_variables, read_variables
-from monitor.services.review.rulings import checked_note, find_variable, scale_of
-from monitor.services.studies import checked_name
+from monitor.services.codebook import declare, ensure_variables, find_variable, read_variables
+from monitor.services.review.rulings import scale_of
+from monitor.services.studies import checked_name, checked_note
 from monitor.stats.ratings import Level
 
 

@@ -9,17 +9,17 @@ from sqlalchemy import Connection, Table
 
 from monitor.errors import NotFoundError, UserError
 from monitor.services.access import Role, Study, now
+from monitor.services.codebook import find_variable
 from monitor.services.ledger import Variable
 from monitor.services.review.rulings import (
     Value,
-    checked_note,
     checked_value,
     find_item,
-    find_variable,
     read_history,
     scale_of,
 )
 from monitor.services.review.values import Speller
+from monitor.services.studies import checked_note
 from monitor.store import guidance as stored
 from monitor.store import items, records, rulings
 from monitor.store.schema.review import decision_rules, examples

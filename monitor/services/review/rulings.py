@@ -11,18 +11,16 @@ from monitor.errors import NotFoundError, UserError
 from monitor.readers.coding import encode, list_text, rater_key
 from monitor.readers.sheet import listed
 from monitor.services.access import Role, Study, now
-from monitor.services.codebook import read_variables
-from monitor.services.ledger import Variable
+from monitor.services.codebook import find_variable
 from monitor.services.loading import snapshot
 from monitor.services.review.disputes import latest_values
 from monitor.services.review.values import stored_text
+from monitor.services.studies import checked_note
 from monitor.stats.ratings import Scale
 from monitor.store import ratings, records
 from monitor.store import rulings as stored
 from monitor.store.schema.review import rulings
 from monitor.store.schema.studies import items
-
-LONGEST_NOTE = 5_000
 
 Value = str | Sequence[str]  # a category, a number, or labels
 
@@ -85,22 +83,8 @@ def checked_value(study: Study, variable: str, value: Value) -> str:
     return stored_text(found, values[0])
 
 
-def checked_note(text: str, what: str) -> str:
-    if len(text) > LONGEST_NOTE:
-        raise UserError(f"The {what} is longer than {LONGEST_NOTE:,} characters. Shorten it.")
-    return text.replace("\0", "").strip()
-
-
-def find_variable(connection: Connection, study: Study, name: str) -> Variable:
-    variables = read_variables(connection, study)
-    for variable in variables:
-        if rater_key(variable.name) == rater_key(name):
-            return variable
-    raise NotFoundError(f"There is no variable {name!r}. Variables: {listed(v.name for v in variables) or 'none'}.")
-
-
 def find_item(connection: Connection, study: Study, key: str) -> records.Row:
-    if row := records.find_one(connection, items, study_id=study.id, key=key.replace("\0", "")):
+    if row := records.find_one(connection, items, study_id=study.id, key=key):
         return row
     raise NotFoundError(f"There is no item {key!r} in this study.")
 

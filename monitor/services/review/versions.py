@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from monitor.errors import UserError
 from monitor.services.access import Study, now
 from monitor.services.codebook import read_variables
-from monitor.services.events import add_event
+from monitor.services.events import store_event
 from monitor.services.review.guidance import read_guidance
-from monitor.services.review.rulings import checked_note
+from monitor.services.studies import checked_note
 from monitor.store import records
 from monitor.store.schema.review import codebook_versions
 
@@ -57,7 +57,7 @@ def issue_version(
     study: Study, note: str = "", *, in_force_from: datetime | None = None, resets_baseline: bool = False
 ) -> int:
     """Its number. With `resets_baseline`, ratings from then on are not compared with earlier ones for drift."""
-    note, issued_at = checked_note(note, "note"), in_force_from or now()
+    note, issued_at = checked_note(note), in_force_from or now()
     with study.writing() as connection:
         last = next(iter(records.latest(connection, codebook_versions, 1, study_id=study.id)), None)
         content, number = _content(connection, study), last.number + 1 if last else 1
@@ -66,8 +66,8 @@ def issue_version(
         values = {"note": note, "content": content, "author": study.actor.name, "issued_at": issued_at}
         records.add(connection, codebook_versions, study_id=study.id, number=number, **values)
         study.record(connection, "issued the codebook", f"version {number}")
-    label = f"Version {number}: {note}" if note else f"Version {number}"
-    add_event(study, "codebook", label, happened_at=issued_at, resets_baseline=resets_baseline)
+        label = f"Version {number}: {note}" if note else f"Version {number}"
+        store_event(connection, study, "codebook", label, issued_at, resets_baseline)
     return number
 
 

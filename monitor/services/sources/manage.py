@@ -147,7 +147,8 @@ def source_row(connection: Connection, study: Study, name: str) -> records.Row:
 
 
 def is_undone(source: records.Row, part: records.Row, undone: Mapping[str, datetime]) -> bool:
-    return part.name in undone and undone[part.name] > (part.released_at or source.created_at)
+    undone_at = undone.get(queries.name_digest(part.name))
+    return undone_at is not None and undone_at > (part.released_at or source.created_at)
 
 
 def _status(
@@ -158,7 +159,11 @@ def _status(
         problems = tuple(Problem(**problem) for problem in part.problems) if state == "failed" else ()
         return PartStatus(part.id, part.name, state, part.stamped_at, _SAID.get(state, part.message), problems)
 
-    location, selection = (row.location, row.selection) if study.allows(Role.LEAD) else ("", "")
+    location, selection, error = row.location, row.selection, row.error
+    if not study.allows(Role.LEAD):
+        location, selection = "", ""
+        if error and row.kind == "sql":  # a database's answer names its host, user and tables
+            error = "The query failed. The study's lead can see why."
     return SourceStatus(
         row.name,
         row.kind,
@@ -167,6 +172,6 @@ def _status(
         row.every_seconds,
         row.paused,
         row.polled_at,
-        row.error,
+        error,
         tuple(map(part_status, parts)),
     )
