@@ -1,11 +1,10 @@
 """One variable's agreement as text for a terminal."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from tabulate import tabulate
-
+from monitor.cli.output import table_text
 from monitor.stats.headline import reading
 from monitor.stats.wording import (
     CATEGORY_LABELS,
@@ -50,17 +49,13 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(text, WIDTH, break_on_hyphens=False)
 
 
-def _table(rows: Sequence[Sequence[str]], headers: Sequence[str]) -> str:
-    return tabulate(rows, headers, disable_numparse=True)
-
-
 def _statistics(statistics: Json) -> str:
     rows = [
         (LABELS[name], spell(name, s["value"]), spell_interval(name, s), f"{s['n']:,}", spell_test(s))
         for name, s in statistics.items()
     ]
     return "\n".join(
-        (_table(rows, ("Statistic", "Value", "95% CI", "n", "Test")), *map(_wrapped, footnotes(statistics)))
+        (table_text(("Statistic", "Value", "95% CI", "n", "Test"), rows), *map(_wrapped, footnotes(statistics)))
     )
 
 
@@ -71,7 +66,7 @@ def _categories(variable: Json) -> Iterator[str]:
         common = sorted(categories, key=lambda category: -category["statistics"]["prevalence"]["value"])
         shown = categories if len(categories) <= ROWS_SHOWN else common[:ROWS_SHOWN]
         rows = [(c["category"], *(spell_figure(name, c["statistics"][name]) for name in names)) for c in shown]
-        table = _table(rows, ("Label" if multilabel else "Category", *(CATEGORY_LABELS[name] for name in names)))
+        table = table_text(("Label" if multilabel else "Category", *(CATEGORY_LABELS[name] for name in names)), rows)
         yield table + _remainder(len(categories), "commonest")
 
 
@@ -90,7 +85,7 @@ def _pairs(variable: Json) -> Iterator[str]:
         )
         for pair in pairs[:ROWS_SHOWN]
     ]
-    table = _table(rows, ("Pair", "n", *(LABELS[name].partition(", ")[0] for name in names)))
+    table = table_text(("Pair", "n", *(LABELS[name].partition(", ")[0] for name in names)), rows)
     yield table + _remainder(len(pairs), "with most shared items")
 
 

@@ -1,11 +1,12 @@
 """Commands that act on an alert, and that note what happened to the team."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_study
+from monitor.cli.common import json_option, utc_option, with_study
+from monitor.cli.output import answer, print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -17,7 +18,7 @@ STATES: dict[str, Any] = {
     "dismiss": "dismissed",
     "reopen": "open",
 }
-_DATE = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"])
+_TO_THE_MINUTE = "%Y-%m-%dT%H:%M"
 _note_option = click.option("--note", default="", help="What was done, or why.")
 
 
@@ -25,15 +26,18 @@ _note_option = click.option("--note", default="", help="What was done, or why.")
 @click.argument("action", type=click.Choice(list(STATES)))
 @click.argument("number", type=int)
 @_note_option
-@click.option("--until", type=_DATE, metavar="DATE", help="When a snoozed alert opens again, in UTC.")
+@utc_option("--until", "When a snoozed alert opens again, in UTC.", _TO_THE_MINUTE)
 @with_study
 def alert(action: str, number: int, note: str, until: datetime | None, study: "Study") -> None:
-    """Change the state of an alert. `raterwatch alerts` shows each one's NUMBER."""
+    """Acknowledge, snooze, resolve, dismiss or reopen an alert.
+
+    `raterwatch alerts` shows each one's NUMBER.
+    """
     from monitor.services.alerts import set_state
 
     if (action == "snooze") != (until is not None):
         raise click.UsageError("snooze needs --until, and no other action takes it.")
-    set_state(study, number, STATES[action], note, _in_utc(until))
+    set_state(study, number, STATES[action], note, until)
     say(f"Alert {number} is {STATES[action]}.")
 
 
@@ -46,15 +50,18 @@ def event() -> None:
 @click.argument("kind", type=click.Choice(["retraining", "codebook", "other"]))
 @_note_option
 @click.option("--rater", metavar="NAME", help="Whom it concerns.  [default: the whole team]")
-@click.option("--on", type=_DATE, metavar="DATE", help="When it happened, in UTC.  [default: now]")
+@utc_option("--on", "When it happened, in UTC.  [default: now]", _TO_THE_MINUTE)
 @click.option("--reset-baseline", is_flag=True, help="Look for drift afresh from here.")
 @with_study
-def add(kind: Any, note: str, rater: str | None, on: datetime | None, reset_baseline: bool, study: "Study") -> None:
+@json_option
+def add(
+    kind: Any, note: str, rater: str | None, on: datetime | None, reset_baseline: bool, study: "Study", as_json: bool
+) -> None:
     """Note an event."""
     from monitor.services.events import add_event
 
-    number = add_event(study, kind, note, rater=rater, happened_at=_in_utc(on), resets_baseline=reset_baseline)
-    say(f"Noted as event {number}.")
+    number = add_event(study, kind, note, rater=rater, happened_at=on, resets_baseline=reset_baseline)
+    answer(as_json, {"id": number}, f"Noted as event {number}.")
 
 
 @event.command("list")
@@ -70,11 +77,11 @@ def list_(study: "Study", as_json: bool) -> None:
         print_json({"events": [{name: getattr(each, name) for name in fields} for each in events]})
     else:
         rows = ((e.id, e.happened_at.date(), e.kind, e.rater or "the team", e.note) for e in events)
-        print_table(("Event", "Date", "Kind", "Concerns", "Note"), rows)
+        print_table(("event", "date", "kind", "concerns", "note"), rows)
 
 
 @event.command()
-@click.argument("number", type=click.IntRange(1, 2**31 - 1))
+@click.argument("number", type=int)
 @with_study
 def remove(number: int, study: "Study") -> None:
     """Remove an event that was noted by mistake."""
@@ -82,10 +89,3 @@ def remove(number: int, study: "Study") -> None:
 
     remove_event(study, number)
     say(f"Event {number} is removed.")
-
-
-def _in_utc(time: datetime | None) -> datetime | None:
-    return time and time.replace(tzinfo=UTC)
-
-
-COMMANDS = [alert, event]

@@ -1,6 +1,5 @@
 """Commands for calibration sets and rounds."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from functools import wraps
@@ -9,14 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import Command, json_option, print_json, print_table, say, with_study, write_file
+from monitor.cli.common import EXISTING_FILE, Command, json_option, output_option, with_study
+from monitor.cli.output import answer, print_json, print_table, say, write_file, write_files
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _folder_option = click.option(
-    "-o", "--output", "folder", required=True, metavar="FOLDER", type=click.Path(file_okay=False, path_type=Path)
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Made if need be.",
 )
 
 
@@ -42,11 +47,14 @@ def calibration() -> None:
 
 @calibration.command("new-set")
 @click.argument("name")
-@click.option("--file", type=_FILE, help="A row for each item, with a column of references for each variable.")
+@click.option("--file", type=EXISTING_FILE, help="A row for each item, with a column of references for each variable.")
 @click.option("--suggest", type=int, metavar="N", help="Choose N of the study's items that cover every category.")
 @click.option("--every", type=int, metavar="DAYS", help="How often it should be scored.")
 @with_study
-def new_set(name: str, file: Path | None, suggest: int | None, every: int | None, study: "Study") -> None:
+@json_option
+def new_set(
+    name: str, file: Path | None, suggest: int | None, every: int | None, study: "Study", as_json: bool
+) -> None:
     """Make a set, or add items to one."""
     from monitor.readers.read import Source
     from monitor.services.calibration import sets, suggestions
@@ -63,7 +71,7 @@ def new_set(name: str, file: Path | None, suggest: int | None, every: int | None
             say(f"No item with a settled value covers {category!r} of {variable!r}.", err=True)
     if every:
         sets.schedule_set(study, name, every)
-    say(f"The set {name!r} has {size:,} items.")
+    answer(as_json, {"set": name, "items": size}, f"The set {name!r} has {size:,} items.")
 
 
 @calibration.command()
@@ -95,7 +103,13 @@ def adopt(wave: str, set_name: str, study: "Study") -> None:
 @click.option("--name", help="The round's name.  [default: the next Round N]")
 @click.option("--due", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Its last day.")
 @click.option("--rater", "raters", multiple=True, metavar="NAME", help="Repeat it for each.  [default: everyone]")
-@click.option("--variable", "variables", multiple=True, metavar="NAME", help="[default: those with references]")
+@click.option(
+    "--variable",
+    "variables",
+    multiple=True,
+    metavar="NAME",
+    help="Repeat it for each.  [default: those with references]",
+)
 @with_study
 @json_option
 def open_(set_name: str, name: str | None, due: datetime | None, study: "Study", as_json: bool, **asked: Any) -> None:
@@ -105,16 +119,14 @@ def open_(set_name: str, name: str | None, due: datetime | None, study: "Study",
 
     round_id = open_round(study, set_name, name, due=due.date() if due else None, **asked)
     opened = next(each for each in open_rounds(study) if each.id == round_id)
-    if as_json:
-        print_json(asdict(opened))
-    else:
-        say(f"Opened {opened.name!r} for {len(opened.raters):,} raters.")
+    answer(as_json, asdict(opened), f"Opened {opened.name!r} for {len(opened.raters):,} raters.")
 
 
 @calibration.command()
 @_folder_option
 @with_round
-def sheets(folder: Path, study: "Study", round_id: int) -> None:
+@json_option
+def sheets(folder: Path, study: "Study", round_id: int, as_json: bool) -> None:
     """Write a blind sheet for each rater. `import` takes them back."""
     from monitor.services.calibration.rounds import progress
     from monitor.services.calibration.sheets import rating_sheets
@@ -122,7 +134,7 @@ def sheets(folder: Path, study: "Study", round_id: int) -> None:
     files = rating_sheets(study, round_id, (each.rater for each in progress(study, round_id) if each.is_asked))
     if there := [name for name in files if (folder / name).exists()]:
         raise click.ClickException(f"{folder / there[0]} exists, and may be filled in. Choose an empty folder.")
-    _write_files(folder, files)
+    write_files(folder, files, as_json)
 
 
 @calibration.command("progress")
@@ -163,7 +175,7 @@ def reopen(study: "Study", round_id: int) -> None:
 @with_round
 @json_option
 def review(study: "Study", round_id: int, as_json: bool) -> None:
-    """Each rater's verdict in a round, and the doubtful references."""
+    """Each rater's verdict in a round, and doubtful references."""
     from monitor.services.calibration.review import review_round
     from monitor.services.calibration.verdicts import AGAINST
 
@@ -184,24 +196,26 @@ def review(study: "Study", round_id: int, as_json: bool) -> None:
 
 
 @calibration.command()
-@click.option("-o", "--output", "file", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--anonymous", is_flag=True, help="Name no rater.")
+@output_option("An .html file.")
+@click.option("--anonymise", "--anonymize", "--anonymous", "anonymous", is_flag=True, help="Name no rater.")
 @with_round
-def pack(file: Path, anonymous: bool, study: "Study", round_id: int) -> None:
+def pack(output: Path, anonymous: bool, study: "Study", round_id: int) -> None:
     """Write a round's meeting pack as HTML."""
     from monitor.services.calibration.documents import meeting_pack
 
-    write_file(file, meeting_pack(study, round_id, anonymous=anonymous).encode())
+    write_file(output, meeting_pack(study, round_id, anonymous=anonymous).encode())
+    say(f"Wrote {output}.", err=True)
 
 
 @calibration.command()
 @_folder_option
 @with_round
-def feedback(folder: Path, study: "Study", round_id: int) -> None:
+@json_option
+def feedback(folder: Path, study: "Study", round_id: int, as_json: bool) -> None:
     """Write each rater's feedback sheet as HTML."""
     from monitor.services.calibration.documents import feedback_sheets
 
-    _write_files(folder, feedback_sheets(study, round_id))
+    write_files(folder, feedback_sheets(study, round_id), as_json)
 
 
 @calibration.command()
@@ -226,16 +240,3 @@ def status(study: "Study", as_json: bool) -> None:
         raters = ((c.rater, c.standing, f"{c.since:%Y-%m-%d}" if c.since else "") for c in each.certifications)
         print_table(("rater", "standing", "since"), raters)
         say("")
-
-
-def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise click.ClickException(f"{folder} cannot be made: {error.strerror}. Name another with -o.") from None
-    for name, content in files.items():
-        write_file(folder / name, content)
-        say(str(folder / name))
-
-
-COMMANDS = [calibration]

@@ -1,20 +1,19 @@
-"""Options and output that the commands share."""
+"""Options that the commands share."""
 
-import json
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from monitor.errors import UserError
-
 Command = Callable[..., None]
 
-files_argument = click.argument(
-    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(exists=True, dir_okay=False, path_type=Path)
-)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=EXISTING_FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 study_name_option = click.option("--study", "study_name", metavar="NAME", required=True, help="The study's name.")
 _db_option = click.option(
@@ -22,6 +21,29 @@ _db_option = click.option(
     metavar="URL|PATH",
     help="A PostgreSQL URL or a SQLite file.  [default: RATERWATCH_DB, else a file in your data folder]",
 )
+
+
+class NumberRange(click.FloatRange):
+    """Click's own range lets NaN through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = float(super().convert(value, param, ctx))
+        if math.isnan(number):
+            self.fail(f"{value} is not in the range {self._describe_range()}.", param, ctx)
+        return number
+
+
+def output_option(meaning: str) -> Callable[[Command], Command]:
+    path = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+    return click.option("-o", "--output", required=True, type=path, help=meaning)
+
+
+def utc_option(name: str, meaning: str, *more_formats: str) -> Callable[[Command], Command]:
+    def in_utc(_context: click.Context, _option: click.Parameter, time: datetime | None) -> datetime | None:
+        return time and time.replace(tzinfo=UTC)
+
+    day = click.DateTime(["%Y-%m-%d", *more_formats])
+    return click.option(name, type=day, metavar="YYYY-MM-DD", callback=in_utc, help=meaning)
 
 
 def with_database(command: Command) -> Command:
@@ -53,27 +75,3 @@ def with_study(command: Command) -> Command:
         command(study=open_study(database, OPERATOR, study_name), **given)
 
     return opened
-
-
-def say(text: str, *, err: bool = False) -> None:
-    """Names and labels may hold terminal control codes, which are shown as spaces."""
-    click.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text), err=err)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """Whole or not at all. `-` is standard output."""
-    try:
-        with click.open_file(str(path), "wb", atomic=str(path) != "-") as file:
-            file.write(content)
-    except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}. Close it, or name another with -o.") from None
-
-
-def print_json(result: object) -> None:
-    click.echo(json.dumps(result, allow_nan=False, default=lambda time: time.isoformat()))
-
-
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from tabulate import tabulate
-
-    say(tabulate(list(rows), headers, disable_numparse=True))

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, say, with_study, write_file
+from monitor.cli.common import json_option, output_option, with_study
+from monitor.cli.output import PIPE, print_json, say, write_file
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,13 +18,7 @@ FROM_REFRESH = ("trends", "recode", "alerts")
 
 @click.command()
 @click.argument("what", type=click.Choice(EXPORTS, case_sensitive=False))
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help="A .csv or .xlsx file, or - for CSV on standard output.",
-)
+@output_option("A .csv or .xlsx file, or - for CSV on standard output.")
 @with_study
 @json_option
 def export(what: str, output: Path, study: "Study", as_json: bool) -> None:
@@ -42,7 +37,7 @@ def export(what: str, output: Path, study: "Study", as_json: bool) -> None:
     from monitor.services.refresh import refresh
     from monitor.services.review.consensus import left_out
 
-    to_screen, ending = str(output) == "-", output.suffix.lower()
+    to_screen, ending = output == PIPE, output.suffix.lower()
     if not to_screen and ending not in (".csv", ".xlsx"):
         raise UserError(f"{output}: an export is CSV or xlsx. End the file's name in .csv or .xlsx.")
     if what in FROM_REFRESH and (run := refresh(study)) and run.error:
@@ -58,6 +53,3 @@ def export(what: str, output: Path, study: "Study", as_json: bool) -> None:
     say("\n".join(notes), err=True)
     if as_json and not to_screen:
         print_json({"study": study.name, "export": what, "file": str(output), "rows": len(table)})
-
-
-COMMANDS = [export]

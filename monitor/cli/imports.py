@@ -8,16 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import (
-    files_argument,
-    json_option,
-    print_json,
-    print_table,
-    say,
-    study_name_option,
-    with_database,
-    with_study,
-)
+from monitor.cli.common import files_argument, json_option, study_name_option, with_database, with_study
+from monitor.cli.output import answer, print_json, print_table, say
 from monitor.cli.reading import reading_options, report_reading
 from monitor.readers.options import ReadOptions
 
@@ -52,7 +44,10 @@ def import_(
     database: "Database",
     as_json: bool,
 ) -> None:
-    """Store ratings. The database and the study are created on first use."""
+    """Store ratings from files in a study.
+
+    The database and the study are created on first use.
+    """
     from monitor.services.access import OPERATOR
     from monitor.services.import_files import read_for_study
     from monitor.services.ingest import ImportPlan, ingest_creating
@@ -85,14 +80,8 @@ def import_(
         print_json({"study": study_name, "dry_run": dry_run} | asdict(summary))
         return
     outcome = f"Stored as import {summary.import_id} of" if summary.import_id else "Nothing new for"
-    say(
-        "\n".join(
-            [
-                f"{'A dry run: nothing was stored in' if dry_run else outcome} study {study_name!r}.",
-                *summary.sentences(),
-            ]
-        )
-    )
+    say(f"{'A dry run: nothing was stored in' if dry_run else outcome} study {study_name!r}.")
+    say("\n".join(summary.sentences()))
 
 
 @click.command()
@@ -122,7 +111,7 @@ def history(study: "Study", as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("import_id", metavar="[IMPORT]", type=click.IntRange(1, 2**31 - 1), required=False)
+@click.argument("import_id", metavar="[IMPORT]", type=int, required=False)
 @with_study
 @json_option
 def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
@@ -130,10 +119,7 @@ def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
     from monitor.services.imports import undo_import
 
     undone = undo_import(study, import_id)
-    if as_json:
-        print_json(asdict(undone))
-    else:
-        say(f"Undid import {undone.id} of {undone.source}: {undone.summary.tally()}.")
+    answer(as_json, asdict(undone), f"Undid import {undone.id} of {undone.source}: {undone.summary.tally()}.")
 
 
 @click.command()
@@ -142,7 +128,7 @@ def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
 @with_database
 @json_option
 def refresh(full: bool, study_name: str | None, database: "Database", as_json: bool) -> None:
-    """Do now what the scheduler does: bring trends and alerts up to date."""
+    """Bring trends and alerts up to date, as the scheduler does."""
     from monitor.services.access import OPERATOR
     from monitor.services.calibration.alerts import check_rounds
     from monitor.services.refresh import refresh, refresh_all
@@ -160,6 +146,3 @@ def refresh(full: bool, study_name: str | None, database: "Database", as_json: b
         say("\n".join(done) if runs else "Everything is up to date.")
     if failures := [f"{run.study!r} was not refreshed. {run.error}" for run in runs if run.error]:
         raise click.ClickException(" ".join(failures))
-
-
-COMMANDS = [import_, history, undo, refresh]

@@ -3,35 +3,81 @@
 import gc
 import os
 import sys
-from importlib import import_module
+from itertools import chain
 
 import click
 
-from monitor.cli.common import say
+from monitor.cli import (
+    alert_actions,
+    calibration,
+    export,
+    imports,
+    maintenance,
+    notify,
+    planner,
+    report,
+    results,
+    review,
+    serving,
+    sources,
+    study,
+    table,
+    tokens,
+    users,
+)
+from monitor.cli.output import say
 from monitor.errors import UserError
 
 PROBLEMS_SHOWN = 10
-COMMAND_MODULES = (
-    "imports",
-    "results",
-    "alert_actions",
-    "calibration",
-    "planner",
-    "export",
-    "report",
-    "review",
-    "table",
-    "serving",
-    "study",
-    "sources",
-    "tokens",
-    "users",
-    "maintenance",
-    "notify",
+SECTIONS: dict[str, list[click.Command]] = {
+    "Start here": [serving.demo, imports.import_, serving.serve],
+    "With no database": [results.agree, results.drift, table.table],
+    "Results": [results.status, results.alerts, report.report, export.export],
+    "Acting on them": [
+        alert_actions.alert,
+        alert_actions.event,
+        review.rule,
+        review.codebook,
+        calibration.calibration,
+        planner.plan,
+        planner.assign,
+    ],
+    "Studies and their ratings": [
+        study.study_group,
+        imports.history,
+        imports.undo,
+        imports.refresh,
+        sources.source,
+        tokens.token,
+        notify.notify,
+    ],
+    "Running a server": [
+        users.user,
+        serving.worker,
+        maintenance.health,
+        maintenance.backup,
+        maintenance.restore,
+        maintenance.migrate,
+        maintenance.audit,
+        maintenance.pseudonymise,
+        maintenance.delete_study,
+    ],
+}
+
+
+class _InSections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(80)) for each in commands])
+
+
+@click.group(
+    cls=_InSections,
+    commands=list(chain(*SECTIONS.values())),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="raterwatch")
 @click.option("--db", hidden=True)  # also accepted before the command; `with_database` looks here
 def cli(db: str | None) -> None:
@@ -39,11 +85,6 @@ def cli(db: str | None) -> None:
 
     New here? Try `raterwatch demo`.
     """
-
-
-for _module in COMMAND_MODULES:
-    for _command in import_module(f"monitor.cli.{_module}").COMMANDS:
-        cli.add_command(_command)
 
 
 def main() -> None:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_database, with_study
+from monitor.cli.common import json_option, with_database, with_study
+from monitor.cli.output import PIPE, answer, print_json, print_table, say
 from monitor.cli.users import read_password
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
     from monitor.store.database import Database
 
-PIPE = Path("-")
 _yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
@@ -24,7 +24,10 @@ _yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 @click.option("--admin", metavar="NAME", help="If there is no account yet, add this one, as `user add` does.")
 @with_database
 def migrate(admin: str | None, database: "Database") -> None:
-    """Create or upgrade the tables, as every command does on opening a database."""
+    """Create or upgrade the tables.
+
+    Every command does so on opening a database.
+    """
     from monitor.services.access import OPERATOR
     from monitor.services.accounts.sessions import has_accounts
     from monitor.services.accounts.users import add_account
@@ -39,7 +42,10 @@ def migrate(admin: str | None, database: "Database") -> None:
 @with_database
 @json_option
 def health(database: "Database", as_json: bool) -> None:
-    """Exit with 0 only if the database answers, a scheduler runs and no refresh fails."""
+    """Check the database and the scheduler.
+
+    Exits with 0 only if the database answers, a scheduler runs and no refresh fails.
+    """
     from monitor.services.health import health
 
     found = health(database)
@@ -54,7 +60,10 @@ def health(database: "Database", as_json: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @with_database
 def backup(file: Path, database: "Database") -> None:
-    """Write every study and account to one new FILE (- for a pipe). The server may keep running."""
+    """Write every study and account to one new file.
+
+    FILE may be - for a pipe. The server may keep running.
+    """
     from monitor.services.access import OPERATOR
     from monitor.services.backup import back_up
 
@@ -71,8 +80,12 @@ def backup(file: Path, database: "Database") -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @with_database
-def restore(file: Path, database: "Database") -> None:
-    """Fill a database that has no study from a backup (- for a pipe), or from any raterwatch SQLite file."""
+@json_option
+def restore(file: Path, database: "Database", as_json: bool) -> None:
+    """Fill a database that has no study from a backup.
+
+    FILE may be any raterwatch SQLite file, or - for a pipe.
+    """
     from monitor.services.access import OPERATOR
     from monitor.services.backup import restore
 
@@ -81,7 +94,7 @@ def restore(file: Path, database: "Database") -> None:
             with (file := Path(folder) / "standard input").open("wb") as content:
                 shutil.copyfileobj(sys.stdin.buffer, content)
         names = restore(database, OPERATOR, file)
-    say(f"Restored into {database}: {', '.join(map(repr, names)) or 'no study'}.")
+    answer(as_json, {"studies": names}, f"Restored into {database}: {', '.join(map(repr, names)) or 'no study'}.")
 
 
 @click.command()
@@ -120,15 +133,12 @@ def delete_study(study: "Study", yes: bool) -> None:
 @click.option("--as", "pseudonym", metavar="NAME", help="The new name.  [default: a random one]")
 @with_study
 @_yes_option
-def pseudonymise(rater: str, pseudonym: str | None, study: "Study", yes: bool) -> None:
+@json_option
+def pseudonymise(rater: str, pseudonym: str | None, study: "Study", yes: bool, as_json: bool) -> None:
     """Replace a rater's name throughout a study. No figure changes."""
     from monitor.services.pseudonyms import pseudonymise
 
     if not yes:
         click.confirm(f"Remove the name {rater!r} from {study.name!r}? This cannot be undone.", abort=True, err=True)
-    say(
-        f"The rater is now {pseudonymise(study, rater, pseudonym)!r}. Your files and earlier backups keep the old name."
-    )
-
-
-COMMANDS = [migrate, health, backup, restore, audit, delete_study, pseudonymise]
+    new = pseudonymise(study, rater, pseudonym)
+    answer(as_json, {"pseudonym": new}, f"The rater is now {new!r}. Your files and earlier backups keep the old name.")

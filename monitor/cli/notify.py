@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_study
+from monitor.cli.common import json_option, with_study
+from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -66,6 +67,3 @@ def remove(name: str, study: "Study") -> None:
 
     remove_target(study, name)
     say(f"Removed {name!r}.")
-
-
-COMMANDS = [notify]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_study, write_file
+from monitor.cli.common import EXISTING_FILE, NumberRange, json_option, output_option, with_study
+from monitor.cli.output import print_json, print_table, say, write_file
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
@@ -14,17 +15,26 @@ if TYPE_CHECKING:
     from monitor.services.planner.coverage import Recent
 
 PAIRS_SHOWN = 10
-_variable_option = click.option("--variable", metavar="NAME", help="[default: the study's first]")
+_variable_option = click.option("--variable", metavar="NAME", help="Which to plan by.  [default: the study's first]")
 
 
 @click.command()
 @_variable_option
-@click.option("--margin", type=click.FloatRange(0.001, 1), default=0.05, show_default=True, help="Of the interval.")
+@click.option(
+    "--margin",
+    type=NumberRange(0.001, 1),
+    default=0.05,
+    show_default=True,
+    help="Half the width wanted for the interval.",
+)
 @click.option("--rater", metavar="NAME", help="Whose drift to simulate.  [default: the least checked who can be]")
 @with_study
 @json_option
 def plan(variable: str | None, margin: float, rater: str | None, study: "Study", as_json: bool) -> None:
-    """Who is under-checked, what the overlap could catch, and how many items are needed."""
+    """Plan the double-coding.
+
+    Says who is under-checked, what the overlap could catch, and how many items are needed.
+    """
     from monitor.services.planner.coverage import coverage
     from monitor.services.planner.precision import precision
     from monitor.services.planner.reach import smallest_falls
@@ -63,33 +73,44 @@ def plan(variable: str | None, margin: float, rater: str | None, study: "Study",
 
 
 @click.command()
-@click.option("-o", "--output", "file", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--items", "size", type=int, metavar="N", help="Or clusters.  [default: about a week's worth]")
+@output_option("A new .csv or .xlsx file.")
+@click.option(
+    "--items", "size", type=int, metavar="N", help="How many items, or clusters.  [default: about a week's worth]"
+)
 @click.option("--away", multiple=True, metavar="RATER", help="Give them nothing. Repeat it for several.")
-@click.option("--upcoming", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file of new items.")
+@click.option("--upcoming", type=EXISTING_FILE, help="A file of new items.")
 @_variable_option
 @with_study
+@json_option
 def assign(
-    file: Path, size: int | None, away: tuple[str, ...], upcoming: Path | None, variable: str | None, study: "Study"
+    output: Path,
+    size: int | None,
+    away: tuple[str, ...],
+    upcoming: Path | None,
+    variable: str | None,
+    study: "Study",
+    as_json: bool,
 ) -> None:
-    """Write next week's double-coding assignment, as CSV or xlsx."""
+    """Write next week's double-coding assignment."""
     from monitor.readers.read import Source
     from monitor.services.planner.assignment import assign
     from monitor.services.planner.coverage import coverage
     from monitor.services.spreadsheets import to_csv
 
-    if file.suffix.lower() not in (".csv", ".xlsx"):
-        raise UserError(f"{file} must end in .csv or .xlsx.")
-    if file.exists():
-        raise UserError(f"{file} exists, and may be filled in. Choose another name.")
+    if output.suffix.lower() not in (".csv", ".xlsx"):
+        raise UserError(f"{output} must end in .csv or .xlsx.")
+    if output.exists():
+        raise UserError(f"{output} exists, and may be filled in. Choose another name.")
     recent = _recent(study, variable)
     found, source = coverage(recent), Source(upcoming.name, upcoming) if upcoming else None
     size = found.weekly_checks if size is None else size
     made = assign(study, recent.timeline.variable.name, size, away=away, upcoming=source)
     if not made.units:
         raise UserError(f"No recent {found.unit} is waiting for a second rater. Name new items with --upcoming.")
-    write_file(file, made.to_xlsx() if file.suffix.lower() == ".xlsx" else to_csv(made.sheet))
+    write_file(output, made.to_xlsx() if output.suffix.lower() == ".xlsx" else to_csv(made.sheet))
     say(f"{found.unit.capitalize()}s to double-code: {made.units:,}.", err=True)
+    if as_json:
+        print_json({"study": study.name, "file": str(output), "unit": found.unit, "assigned": made.units})
 
 
 def _recent(study: "Study", variable: str | None) -> "Recent":
@@ -100,6 +121,3 @@ def _recent(study: "Study", variable: str | None) -> "Recent":
     if not view.ledger.variables:
         raise UserError("This study has no ratings to plan from. Import some first.")
     return Recent(view.timeline(variable or view.ledger.variables[0].name))
-
-
-COMMANDS = [plan, assign]

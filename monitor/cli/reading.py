@@ -4,11 +4,12 @@ import csv
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from monitor.cli.common import EXISTING_FILE
+from monitor.cli.output import say
 from monitor.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ _OPTIONS = (
     click.option(
         "--codebook",
         "codebook_file",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=EXISTING_FILE,
         help="A table of each variable's level, categories and definitions.",
     ),
     _list("--missing", "Further values that mean 'not rated'."),
@@ -93,5 +94,5 @@ def report_reading(reading: "Reading") -> None:
         count = reading.ratings["conflict"].chunk(0).true_count
         lines.append(f"Ratings in conflict with an earlier row: {count:,}. All are kept, and the first row counts.")
         lines += [f"  {problem}" for problem in reading.conflicts[:CONFLICTS_SHOWN]]
-    for line in lines:  # cells may hold terminal control codes
-        click.echo("".join(letter if letter.isprintable() else " " for letter in line), err=True)
+    for line in lines:
+        say(line.replace("\n", " "), err=True)

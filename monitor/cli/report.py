@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import say, with_study, write_file
+from monitor.cli.common import output_option, with_study
+from monitor.cli.output import say, write_file
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
 
 
 @click.command()
-@click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
+@output_option("An .html file.")
 @click.option("--anonymise", "--anonymize", "anonymous", is_flag=True, help="Number the raters, and leave out notes.")
 @click.option(
     "--as-of", metavar="IMPORT", type=click.IntRange(1), help="The report of an earlier import: see `history`."
@@ -28,6 +29,3 @@ def report(output: Path, anonymous: bool, as_of: int | None, study: "Study") -> 
     draw = import_module("monitor.dashboard.charts.still").trend_svg
     write_file(output, report(study, draw, anonymous=anonymous, as_of=as_of).encode())
     say(f"Wrote {output}.", err=True)
-
-
-COMMANDS = [report]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import files_argument, json_option, print_json, say, with_study
+from monitor.cli.common import NumberRange, files_argument, json_option, with_study
+from monitor.cli.output import print_json, say
 from monitor.cli.reading import reading_options, report_reading
 from monitor.readers.options import ReadOptions
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from monitor.services.timeline import Timeline
 
 _master_option = click.option("--master", metavar="RATER", help="The master coder, whom the others are held against.")
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+_SHARE = NumberRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command()
@@ -36,7 +37,7 @@ def agree(as_json: bool, **reading: Any) -> None:
 @reading_options
 @_master_option
 @click.option("--target", type=_SHARE, default=0.667, show_default=True, help="The agreement that the team must keep.")
-@click.option("--false-alarm-rate", type=_SHARE, default=0.05, show_default=True, help="Over a whole steady study.")
+@click.option("--false-alarm-rate", type=_SHARE, default=0.05, show_default=True, help="The chance of any false alert.")
 @json_option
 def drift(target: float, false_alarm_rate: float, as_json: bool, **reading: Any) -> None:
     """Replay files through the drift detector, with no database."""
@@ -98,7 +99,7 @@ def _print_agreement(result: dict[str, Any], as_json: bool) -> None:
 
 
 def _print_alerts(found: list[dict[str, Any]], as_json: bool) -> None:
-    from monitor.services.findings import TITLES, split_notes
+    from monitor.services.findings import NOTE_KINDS, TITLES, split_notes
 
     result = split_notes(found)
     if as_json:
@@ -108,11 +109,7 @@ def _print_alerts(found: list[dict[str, Any]], as_json: bool) -> None:
         say("No alerts.")
     for each in (*result["alerts"], *result["notes"]):
         state = each.get("state", "recovered" if each["recovered"] else "continuing")
+        state = "a note" if each["kind"] in NOTE_KINDS else state
         number = f"#{each['id']} " if "id" in each else ""
-        say(
-            f"{number}{TITLES[each['kind']]} ({', '.join(each['variables'])}; {'a note' if each in result['notes'] else state})"
-        )
+        say(f"{number}{TITLES[each['kind']]} ({', '.join(each['variables'])}; {state})")
         say(textwrap.fill(each["message"], 110, initial_indent="  ", subsequent_indent="  "))
-
-
-COMMANDS = [agree, drift, status, alerts]

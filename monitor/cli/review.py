@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_study
+from monitor.cli.common import EXISTING_FILE, json_option, with_study
+from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 @click.option("--withdraw", is_flag=True, help="Take the item's ruling back.")
 @with_study
 def rule(item: str, values: tuple[str, ...], variable: str | None, reason: str, withdraw: bool, study: "Study") -> None:
-    """Record what an item's value is. It counts in the final data set, and in no agreement figure.
+    """Record a ruling on an item's value.
+
+    It counts in the final data set, and in no agreement figure.
 
     Give each label of a multi-label value apart, or "" for none. Put -- before a value that starts with a dash.
     """
@@ -39,12 +42,15 @@ def rule(item: str, values: tuple[str, ...], variable: str | None, reason: str, 
 
 
 @click.command()
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=EXISTING_FILE)
 @click.option("--issue", "note", metavar="NOTE", help="Issue the codebook as a new version, marked on the trends.")
 @with_study
 @json_option
 def codebook(file: Path | None, note: str | None, study: "Study", as_json: bool) -> None:
-    """List the codebook's versions, after taking in FILE if one is given."""
+    """Take in a codebook, issue it, and list its versions.
+
+    FILE is a table of each variable's level, categories and definitions.
+    """
     from monitor.readers.read import Source
     from monitor.services.review.editing import import_codebook
     from monitor.services.review.versions import issue_version, list_versions, unissued_changes
@@ -61,6 +67,3 @@ def codebook(file: Path | None, note: str | None, study: "Study", as_json: bool)
     print_table(("version", "issued", "by", "note"), rows)
     if pending:
         say("\n  ".join(["Not in a version yet:", *pending]))
-
-
-COMMANDS = [rule, codebook]

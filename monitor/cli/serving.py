@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import say, with_database
+from monitor.cli.common import NumberRange, with_database
+from monitor.cli.output import say
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
     from monitor.store.database import Database
 
 LOOPBACK, EVERY = "127.0.0.1", 10.0
-_port_option = click.option("--port", type=click.IntRange(1, 65535), default=8501, show_default=True)
+_port_option = click.option(
+    "--port", type=click.IntRange(1, 65535), default=8501, show_default=True, help="The port to listen on."
+)
 _every_option = click.option(
     "--every",
     metavar="SECONDS",
-    type=click.FloatRange(0.1, 86_400),
+    type=NumberRange(0.1, 86_400),
     default=EVERY,
     show_default=True,
     help="How often the scheduler looks for work.",
@@ -73,7 +76,10 @@ def worker(every: float, database: "Database") -> None:
 @click.command()
 @_port_option
 def demo(port: int) -> None:
-    """Serve a simulated study, in a database of its own that is deleted afterwards."""
+    """Open the dashboard on a simulated study.
+
+    It has a database of its own, which is deleted afterwards.
+    """
     from monitor.server.process import until_stopped
     from monitor.server.site import Site
 
@@ -98,6 +104,3 @@ def _serve(database: "Database", site: "Site", listener: "socket", every: float 
     with running_scheduler(database, every) if every else nullcontext():
         say(f"Open {site.url} in a browser. Stop with Ctrl+C.", err=True)
         run_app(app, listener)
-
-
-COMMANDS = [demo, serve, worker]

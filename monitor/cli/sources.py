@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import Command, json_option, print_json, say, with_study
+from monitor.cli.common import Command, json_option, with_study
+from monitor.cli.output import answer, print_json, say
 from monitor.cli.reading import reading_options
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _name_argument = click.argument("name")
 
 @click.group()
 def source() -> None:
-    """Take ratings from a folder, a database or Label Studio, unattended."""
+    """Take ratings from a folder, a database or Label Studio."""
 
 
 @source.group()
@@ -84,7 +85,7 @@ def list_(study: "Study", as_json: bool) -> None:
 @with_study
 @json_option
 def poll(name: str | None, study: "Study", as_json: bool) -> None:
-    """Do now what the scheduler does: poll one source, or all that are not paused."""
+    """Poll one source now, or all that are not paused."""
     from monitor.services.sources.folder import SETTLING
     from monitor.services.sources.manage import list_sources
     from monitor.services.sources.polling import poll
@@ -132,11 +133,13 @@ def resume(name: str, study: "Study") -> None:
 @_name_argument
 @click.option("--file", metavar="NAME", help="Only this file of a folder.")
 @with_study
-def release(name: str, file: str | None, study: "Study") -> None:
+@json_option
+def release(name: str, file: str | None, study: "Study", as_json: bool) -> None:
     """Let a source import again what was undone."""
     from monitor.services.sources.manage import release
 
-    say(f"The next poll imports all of {', '.join(release(study, name, file))}.")
+    released = release(study, name, file)
+    answer(as_json, {"released": released}, f"The next poll imports all of {', '.join(released)}.")
 
 
 @source.command()
@@ -180,6 +183,3 @@ def _print(sources: "list[SourceStatus]", as_json: bool) -> None:
             say(f"  {part.name}: {part.state}. {part.message}")
             for problem in part.problems[:PROBLEMS_SHOWN]:
                 say(f"    {problem}")
-
-
-COMMANDS = [source]

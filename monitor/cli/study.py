@@ -1,12 +1,13 @@
 """`raterwatch study`: studies, their settings and their raters."""
 
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_database, with_study
+from monitor.cli.common import json_option, utc_option, with_database, with_study
+from monitor.cli.output import answer, print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -18,7 +19,7 @@ _rater_argument = click.argument("rater")
 
 @click.group("study")
 def study_group() -> None:
-    """List and create studies, and change their settings and raters."""
+    """List and create studies; change settings and raters."""
 
 
 @study_group.command("list")
@@ -30,10 +31,11 @@ def list_(database: "Database", as_json: bool) -> None:
     from monitor.services.studies import list_studies
 
     names = [study.name for study in list_studies(database, OPERATOR)]
-    if as_json:
-        print_json({"studies": names})
-    else:
-        say("\n".join(names) or "No study yet. Import a file, or run `raterwatch study create NAME`.")
+    answer(
+        as_json,
+        {"studies": names},
+        "\n".join(names) or "No study yet. Import a file, or run `raterwatch study create NAME`.",
+    )
 
 
 @study_group.command()
@@ -110,9 +112,7 @@ def role(rater: str, role: "RaterRole", study: "Study") -> None:
 
 @study_group.command()
 @_rater_argument
-@click.option(
-    "--until", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The first day that counts (UTC)."
-)
+@utc_option("--until", "The first day that counts, in UTC.")
 @click.option("--none", "clear", is_flag=True, help="Count all of their ratings again.")
 @with_study
 def training(rater: str, until: datetime | None, clear: bool, study: "Study") -> None:
@@ -121,7 +121,7 @@ def training(rater: str, until: datetime | None, clear: bool, study: "Study") ->
 
     if clear == bool(until):
         raise click.UsageError("Give either --until or --none.")
-    set_training(study, rater, until and until.replace(tzinfo=UTC))
+    set_training(study, rater, until)
     say(f"The ratings of {rater} count from {until.date() if until else 'the start'}.")
 
 
@@ -130,7 +130,7 @@ def training(rater: str, until: datetime | None, clear: bool, study: "Study") ->
 @click.argument("into")
 @with_study
 def merge(rater: str, into: str, study: "Study") -> None:
-    """Count a misspelt RATER's ratings, past and future, as those of INTO."""
+    """Count a misspelt RATER as INTO, past and future."""
     from monitor.services.raters import merge_rater
 
     merge_rater(study, rater, into)
@@ -146,6 +146,3 @@ def unmerge(rater: str, study: "Study") -> None:
 
     merge_rater(study, rater, None)
     say(f"{rater} is a rater of their own.")
-
-
-COMMANDS = [study_group]

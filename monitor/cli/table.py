@@ -1,11 +1,11 @@
 """`raterwatch table`: agreement from a square table of counts."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import print_json, say
+from monitor.cli.common import json_option
+from monitor.cli.output import print_json, say
 
 if TYPE_CHECKING:
     from monitor.stats.ratings import Level, Weights
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.option("--level", type=click.Choice(["nominal", "ordinal"]), help="Ordinal adds the weighted statistics.")
 @click.option("--weights", type=click.Choice(["linear", "quadratic", "none"]), help="Of an ordinal table's headline.")
 @click.option("--same-rater", is_flag=True, help="The table is one rater at two times.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def table(
     rows: tuple[str, ...],
     categories: str,
@@ -26,10 +26,10 @@ def table(
     same_rater: bool,
     as_json: bool,
 ) -> None:
-    """Agreement from a square table of counts: `table 40,10 5,45`.
+    """Agreement from a square table of counts.
 
-    Each ROW is one of the first rater's categories, with a count for each of the second rater's. Give - to read a
-    pasted table from standard input.
+    Each ROW is one of the first rater's categories, with a count for each of the second rater's, as in
+    `raterwatch table 40,10 5,45`. Give - to read a pasted table from standard input.
     """
     from tabulate import tabulate
 
@@ -37,7 +37,7 @@ def table(
     from monitor.services.calculator import calculate_table
 
     result = calculate_table(
-        sys.stdin.read() if rows == ("-",) else "\n".join(rows),
+        click.open_file("-", errors="replace").read() if rows == ("-",) else "\n".join(rows),
         categories=categories.split(",") if categories else (),
         level=level or ("ordinal" if weights in ("linear", "quadratic") else "nominal"),
         weights=weights or "linear",
@@ -51,6 +51,3 @@ def table(
     say(tabulate(margins, [" \\ ".join(result.raters), *names], intfmt=",", disable_numparse=[0]))
     say("\n" + "\n".join(result.steps()) + "\n")
     say(render(result.to_dict()))
-
-
-COMMANDS = [table]

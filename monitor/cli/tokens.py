@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_study
+from monitor.cli.common import json_option, with_study
+from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -19,7 +20,13 @@ def token() -> None:
 
 @token.command()
 @click.argument("name")
-@click.option("--access", type=click.Choice(["read", "write", "read-write"]), default="read-write", show_default=True)
+@click.option(
+    "--access",
+    type=click.Choice(["read", "write", "read-write"]),
+    default="read-write",
+    show_default=True,
+    help="Whether it reads results, posts ratings, or both.",
+)
 @click.option("--days", type=int, help="Let it expire after so many days.")
 @with_study
 @json_option
@@ -64,6 +71,3 @@ def revoke(name: str, study: "Study") -> None:
 
     revoke_token(study, name)
     say(f"Revoked the token {name!r}.")
-
-
-COMMANDS = [token]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, print_json, print_table, say, with_database, with_study
+from monitor.cli.common import json_option, with_database, with_study
+from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -18,7 +19,9 @@ _name_argument = click.argument("name")
 
 @click.group()
 def user() -> None:
-    """Manage accounts. Once one exists, everybody signs in.
+    """Manage accounts and their roles.
+
+    Once an account exists, everybody signs in.
 
     A password is read from RATERWATCH_PASSWORD, a pipe or a prompt, so that it stays out of the shell's history.
     """
@@ -129,6 +132,3 @@ def remove(name: str, database: "Database") -> None:
 
     remove_account(database, OPERATOR, name)
     say(f"Removed {name!r}.")
-
-
-COMMANDS = [user]

@@ -1,9 +1,15 @@
 import json
+import re
 import subprocess
 import sys
 
+import click
 import pytest
+from click.testing import CliRunner
 
+from monitor.cli.main import cli
+from monitor.cli.output import write_file
+from monitor.errors import UserError
 from tests.support import as_csv, run, simulated_rows
 
 
@@ -70,3 +76,40 @@ def test_commands_do_not_wait_for_libraries_they_have_no_use_for(ratings, argume
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported
     assert not imported & unwanted
+
+
+def test_a_full_disk_leaves_the_file_that_was_there(tmp_path):
+    resource = pytest.importorskip("resource")
+    (path := tmp_path / "out.csv").write_text("earlier")
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limit[1]))
+    try:
+        with pytest.raises(UserError, match="cannot be written"):
+            write_file(path, b"x" * 2_000_000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    assert [(each.name, each.read_text()[:10]) for each in tmp_path.iterdir()] == [("out.csv", "earlier")]
+
+
+@pytest.mark.parametrize("arguments", [("drift", __file__, "--target"), ("plan", "--margin"), ("worker", "--every")])
+def test_a_range_of_numbers_leaves_out_nan(arguments):
+    result = CliRunner().invoke(cli, [*arguments, "nan"])
+    assert result.exit_code == 2 and "nan is not in the range" in result.stderr
+
+
+def commands(group):
+    for command in group.commands.values():
+        yield command
+        yield from commands(command) if isinstance(command, click.Group) else ()
+
+
+def test_every_option_is_explained_and_no_summary_is_cut_short():
+    every = list(commands(cli))
+    options = [(each.name, one) for each in every for one in each.params if isinstance(one, click.Option)]
+    assert [(name, option.name) for name, option in options if not option.help] == []
+    assert [each.name for each in every if not each.help or "..." in each.get_short_help_str(60)] == []
+
+
+def test_help_begins_with_what_a_newcomer_needs():
+    listed = re.findall(r"^  ([a-z][\w-]+)  ", CliRunner().invoke(cli, ["--help"]).stdout, re.MULTILINE)
+    assert listed[:3] == ["demo", "import", "serve"] and sorted(listed) == sorted(cli.commands)
