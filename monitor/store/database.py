@@ -129,7 +129,9 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     try:
-        return sa.create_engine(url, pool_pre_ping=True, max_overflow=40, hide_parameters=True)
+        # A prepared statement would keep the plan that suited its tables while they were empty.
+        unprepared = {"prepare_threshold": None}
+        return sa.create_engine(url, connect_args=unprepared, pool_pre_ping=True, max_overflow=40, hide_parameters=True)
     except ModuleNotFoundError:
         raise UserError("PostgreSQL needs its driver: install raterwatch with the [postgres] extra.") from None
 

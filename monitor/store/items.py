@@ -20,16 +20,27 @@ DETAILS = ("text", "link", "cluster", "groups")
 
 def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: Sequence[str] = ()) -> pa.Table:
     """The id and `details` of each key's item, in the keys' order; null where the study has no such item."""
-    query = sa.select(items.c.id, items.c.key, *(items.c[name] for name in details)).filter_by(study_id=study_id)
     fields = [("id", np.int64), *((name, object) for name in ("key", *details))]
-    has_items = connection.execute(query.limit(1)).first() is not None
-    wanted = keys.to_pylist() if has_items else []
-    parts = [bulk.fetch(connection, query.where(items.c.key.in_(part)), fields) for part in bulk.chunks(wanted)]
+    has_items = connection.scalar(sa.select(sa.func.max(items.c.key)).filter_by(study_id=study_id)) is not None
+    query = sa.select(*(items.c[name] for name, _ in fields))
+    parts = [
+        bulk.fetch(connection, query.where(items.c.id.in_(_ids_of(connection, study_id, part))), fields)
+        for part in bulk.chunks(keys.to_pylist() if has_items else [])
+    ]
     found = np.concatenate([np.empty(0, fields), *parts])
     table = bulk.as_table(found).cast(
         pa.schema((name, pa.int64() if name == "id" else pa.string()) for name, _ in fields)
     )
     return table.take(pc.index_in(keys, value_set=whole(table["key"])))
+
+
+def _ids_of(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> sa.Select[Any]:
+    """One look-up for each key. Given a plain IN, PostgreSQL scans any study that it has no statistics on yet."""
+    each = sa.func.json_each if connection.dialect.name == "sqlite" else sa.func.json_array_elements_text
+    wanted = each(sa.literal(list(keys), sa.JSON)).table_valued("value")
+    known = items.alias()
+    match = sa.select(known.c.id).where(known.c.study_id == study_id, known.c.key == wanted.c.value)
+    return sa.select(match.scalar_subquery()).select_from(wanted)
 
 
 def by_ids(connection: sa.Connection, study_id: int, ids: Sequence[int]) -> dict[int, Row]:
