@@ -20,9 +20,9 @@ import httpx
 import numpy as np
 
 from monitor.services.access import OPERATOR
-from monitor.services.deletion import delete_study
+from monitor.services.accounts.tokens import issue_token
+from monitor.services.operations.deletion import delete_study
 from monitor.services.studies import create_study, open_database
-from monitor.services.tokens import issue_token
 
 START = datetime(2026, 1, 5, tzinfo=UTC)
 RATERS = 12

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from monitor.services.access import Study
-from monitor.services.tokens import Access, issue_token, list_tokens, revoke_token
+from monitor.services.accounts.tokens import Access, issue_token, list_tokens, revoke_token
 
 from ..filters import bar
 from ..text import day

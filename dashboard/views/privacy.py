@@ -4,8 +4,8 @@ import streamlit as st
 
 from monitor.errors import UserError
 from monitor.services.access import Study
-from monitor.services.deletion import delete_study
-from monitor.services.pseudonyms import pseudonymise
+from monitor.services.operations.deletion import delete_study
+from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters
 
 from ..text import plain

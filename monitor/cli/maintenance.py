@@ -46,7 +46,7 @@ def health(database: "Database", as_json: bool) -> None:
 
     Exits with 0 only if the database answers, a scheduler runs and no refresh fails.
     """
-    from monitor.services.health import health
+    from monitor.services.operations.health import health
 
     found = health(database)
     if as_json:
@@ -65,7 +65,7 @@ def backup(file: Path, database: "Database") -> None:
     FILE may be - for a pipe. The server may keep running.
     """
     from monitor.services.access import OPERATOR
-    from monitor.services.backup import back_up
+    from monitor.services.operations.backup import back_up
 
     if file != PIPE:
         back_up(database, OPERATOR, file)
@@ -87,7 +87,7 @@ def restore(file: Path, database: "Database", as_json: bool) -> None:
     FILE may be any raterwatch SQLite file, or - for a pipe.
     """
     from monitor.services.access import OPERATOR
-    from monitor.services.backup import restore
+    from monitor.services.operations.backup import restore
 
     with TemporaryDirectory() as folder:
         if file == PIPE:
@@ -120,7 +120,7 @@ def audit(study_name: str | None, database: "Database", as_json: bool) -> None:
 @_yes_option
 def delete_study(study: "Study", yes: bool) -> None:
     """Delete a study with all its ratings, for good."""
-    from monitor.services.deletion import delete_study
+    from monitor.services.operations.deletion import delete_study
 
     if not yes:
         click.confirm(f"Delete {study.name!r} with all its ratings? This cannot be undone.", abort=True, err=True)
@@ -136,7 +136,7 @@ def delete_study(study: "Study", yes: bool) -> None:
 @json_option
 def pseudonymise(rater: str, pseudonym: str | None, study: "Study", yes: bool, as_json: bool) -> None:
     """Replace a rater's name throughout a study. No figure changes."""
-    from monitor.services.pseudonyms import pseudonymise
+    from monitor.services.operations.pseudonyms import pseudonymise
 
     if not yes:
         click.confirm(f"Remove the name {rater!r} from {study.name!r}? This cannot be undone.", abort=True, err=True)

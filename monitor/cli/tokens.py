@@ -10,7 +10,7 @@ from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
-    from monitor.services.tokens import Access
+    from monitor.services.accounts.tokens import Access
 
 
 @click.group()
@@ -32,7 +32,7 @@ def token() -> None:
 @json_option
 def issue(name: str, access: "Access", days: int | None, study: "Study", as_json: bool) -> None:
     """Make a token and print it, once. NAME says who uses it, and stands in the import history."""
-    from monitor.services.tokens import issue_token
+    from monitor.services.accounts.tokens import issue_token
 
     secret = issue_token(study, name, access, days)
     if as_json:
@@ -47,7 +47,7 @@ def issue(name: str, access: "Access", days: int | None, study: "Study", as_json
 @json_option
 def list_(study: "Study", as_json: bool) -> None:
     """A study's tokens."""
-    from monitor.services.tokens import list_tokens
+    from monitor.services.accounts.tokens import list_tokens
 
     tokens = list_tokens(study)
     if as_json:
@@ -67,7 +67,7 @@ def list_(study: "Study", as_json: bool) -> None:
 @with_study
 def revoke(name: str, study: "Study") -> None:
     """End a token at once. The ratings that it posted stay."""
-    from monitor.services.tokens import revoke_token
+    from monitor.services.accounts.tokens import revoke_token
 
     revoke_token(study, name)
     say(f"Revoked the token {name!r}.")

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from monitor.services.health import Health, health
+from monitor.services.operations.health import Health, health
 from monitor.store.database import Database
 
 

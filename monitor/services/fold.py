@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 
 from monitor.drift.detector import detect
 from monitor.drift.stream import Stream
+from monitor.services.calibration.round_figures import round_rows
 from monitor.services.findings import Finding, Watched
-from monitor.services.round_figures import round_rows
 from monitor.services.studies import Settings
 from monitor.services.summary import describe_variable
 from monitor.services.timeline import Timeline

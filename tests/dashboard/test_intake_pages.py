@@ -5,13 +5,13 @@ import pytest
 from monitor.dashboard.intake.mapping import in_page_words
 from monitor.readers.options import ReadOptions
 from monitor.services.access import OPERATOR, Actor, Membership, Role
+from monitor.services.accounts.tokens import authenticate
 from monitor.services.imports import history
 from monitor.services.loading import snapshot
 from monitor.services.raters import list_raters, merged_spellings
 from monitor.services.sources.manage import add_source, list_sources
 from monitor.services.sources.polling import poll
 from monitor.services.studies import list_studies, settings
-from monitor.services.tokens import authenticate
 from tests.support import import_csv, import_rows, simulated_rows
 
 WEEK = "item,rater,value\na,R1,yes\na,R2,no\n"

@@ -9,6 +9,7 @@ from monitor.errors import ForbiddenError
 from monitor.readers.codebook import Entry
 from monitor.services.access import OPERATOR, Actor, Role, now
 from monitor.services.accounts import members, sessions, users
+from monitor.services.accounts.tokens import issue_token
 from monitor.services.alerts import list_alerts, set_state
 from monitor.services.calibration.rounds import open_round
 from monitor.services.calibration.scoring import save_answers
@@ -17,7 +18,7 @@ from monitor.services.codebook import save_variable
 from monitor.services.events import add_event
 from monitor.services.notifications.messages import queue_news
 from monitor.services.notifications.targets import add_target
-from monitor.services.pseudonyms import pseudonymise
+from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.refresh import refresh
 from monitor.services.review.guidance import add_example, add_rule
 from monitor.services.review.rulings import rule
@@ -25,7 +26,6 @@ from monitor.services.review.versions import issue_version
 from monitor.services.sources.manage import add_source, set_paused
 from monitor.services.status import beat
 from monitor.services.studies import create_study
-from monitor.services.tokens import issue_token
 from monitor.store import records
 from monitor.store.schema import intake, metadata
 from tests.support import as_csv, import_csv, import_rows, simulated_rows

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from monitor.errors import ForbiddenError
 from monitor.readers.options import ReadOptions
 from monitor.server.api import answers, batch, build_api
-from monitor.services import tokens
 from monitor.services.access import OPERATOR, Actor, Membership, Role, now
+from monitor.services.accounts import tokens
+from monitor.services.accounts.tokens import issue_token, list_tokens, revoke_token
 from monitor.services.imports import history
 from monitor.services.loading import snapshot
 from monitor.services.refresh import refresh
 from monitor.services.status import status
 from monitor.services.studies import create_study, open_study
-from monitor.services.tokens import issue_token, list_tokens, revoke_token
 from monitor.store.database import Database
 from tests.support import import_csv, import_rows, simulated_rows
 

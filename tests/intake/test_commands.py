@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from monitor.cli.main import cli
 from monitor.errors import UserError
-from monitor.services.tokens import authenticate
+from monitor.services.accounts.tokens import authenticate
 from tests.intake.polls import stored
 from tests.support import import_rows, location, simulated_rows
 

@@ -14,7 +14,7 @@ from monitor.services.access import Actor, Membership, Role, now
 from monitor.services.codebook import save_variable
 from monitor.services.imports import history, undo_import
 from monitor.services.loading import snapshot
-from monitor.services.pseudonyms import pseudonymise
+from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.sources import folder, polling
 from monitor.services.sources.manage import (
     add_source,

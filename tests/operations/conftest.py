@@ -6,7 +6,7 @@ from argon2 import PasswordHasher, profiles
 
 from monitor.services.access import OPERATOR
 from monitor.services.accounts import passwords
-from monitor.services.backup import back_up, restore
+from monitor.services.operations.backup import back_up, restore
 from monitor.services.studies import open_database, open_study
 from tests.frozen.sample import sample_database
 

@@ -15,7 +15,7 @@ from monitor.errors import UserError
 from monitor.services.access import OPERATOR
 from monitor.services.accounts import sessions, users
 from monitor.services.alerts import list_alerts
-from monitor.services.backup import PASSING, back_up, restore
+from monitor.services.operations.backup import PASSING, back_up, restore
 from monitor.services.refresh import refresh
 from monitor.services.status import status
 from monitor.services.studies import create_study, list_studies, open_database, open_study

@@ -8,8 +8,8 @@ from monitor.errors import NotFoundError, UserError
 from monitor.services.access import OPERATOR, Role
 from monitor.services.accounts import members, users
 from monitor.services.alerts import list_alerts
-from monitor.services.deletion import delete_study
-from monitor.services.pseudonyms import pseudonymise
+from monitor.services.operations.deletion import delete_study
+from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters, merge_rater
 from monitor.services.renaming import Renamer
 from monitor.services.review.editing import merge_category

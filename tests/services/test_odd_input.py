@@ -4,6 +4,7 @@ import pytest
 
 from monitor.errors import NotFoundError, UserError
 from monitor.services.access import OPERATOR
+from monitor.services.accounts.tokens import revoke_token
 from monitor.services.alerts import get_alert
 from monitor.services.calibration.rounds import close_round
 from monitor.services.calibration.sets import retire_set
@@ -15,7 +16,6 @@ from monitor.services.review.guidance import remove_rule
 from monitor.services.review.rulings import withdraw
 from monitor.services.sources.manage import remove_source
 from monitor.services.studies import open_study
-from monitor.services.tokens import revoke_token
 from tests.support import import_csv
 
 

@@ -10,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from monitor.errors import ForbiddenError, StorageError
 from monitor.readers.coding import rater_key
 from monitor.services.access import Study
-from monitor.services.tokens import Token, authenticate, note_use
+from monitor.services.accounts.tokens import Token, authenticate, note_use
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="A token of the study.")
 

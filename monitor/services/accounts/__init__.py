@@ -1,1 +1,1 @@
-"""Local accounts: their passwords, their sessions, and their roles in studies."""
+"""Who gets in: accounts with their passwords, sessions and roles in studies, and API tokens."""

@@ -49,6 +49,7 @@ def verified(database: Database, name: str, password: str, address: str) -> reco
 
 
 def digest(secret: str) -> str:
+    """For sessions and tokens. 256 random bits cannot be guessed, so a fast hash without salt is enough."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 

@@ -11,6 +11,7 @@ from monitor.errors import NotFoundError
 from monitor.readers.coding import natural_order
 from monitor.services import loading
 from monitor.services.access import Study, now
+from monitor.services.calibration.round_figures import Row, round_rows
 from monitor.services.calibration.verdicts import (
     FAIL,
     PASS,
@@ -26,7 +27,6 @@ from monitor.services.calibration.verdicts import (
 from monitor.services.codebook import read_variables
 from monitor.services.ledger import Rater, Variable
 from monitor.services.raters import list_raters
-from monitor.services.round_figures import Row, round_rows
 from monitor.services.studies import Settings, study_row
 from monitor.store import calibration, records
 from monitor.store.schema.studies import calibration_sets, rounds

@@ -10,11 +10,11 @@ import numpy as np
 from monitor.readers.coding import natural_order
 from monitor.services.access import Study
 from monitor.services.calibration.history import RoundHistory, SetHistory, calibration_history, find_round
+from monitor.services.calibration.round_figures import master_values
 from monitor.services.calibration.verdicts import Result, Score, VariableResults
 from monitor.services.loading import snapshot
 from monitor.services.review.values import differ
 from monitor.services.review.votes import tolerance_of
-from monitor.services.round_figures import master_values
 from monitor.services.timeline import Timeline
 from monitor.stats.differences import mean_differences
 from monitor.stats.ratings import Floats, Ints, Mask, Ratings, Scale

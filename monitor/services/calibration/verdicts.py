@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from monitor.services.calibration.round_figures import Against, Row
 from monitor.services.ledger import Rater, Variable
-from monitor.services.round_figures import Against, Row
 
 Verdict = Literal["pass", "fail", "too few items to tell"]
 PASS: Verdict = "pass"

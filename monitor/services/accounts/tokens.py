@@ -1,6 +1,5 @@
 """API tokens. Each opens one study, and only its digest is stored."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,6 +7,7 @@ from typing import Literal
 
 from monitor.errors import NotFoundError, UserError
 from monitor.services.access import Actor, Membership, Role, Study, now
+from monitor.services.accounts.passwords import digest
 from monitor.services.studies import checked_name, list_studies
 from monitor.store import records
 from monitor.store.database import Database
@@ -50,7 +50,7 @@ def issue_token(study: Study, name: str, access: Access = "read-write", days: in
             tokens,
             study_id=study.id,
             name=name,
-            digest=_digest(secret),
+            digest=digest(secret),
             access=access,
             author=study.actor.name,
             created_at=now(),
@@ -75,7 +75,7 @@ def revoke_token(study: Study, name: str) -> None:
 def authenticate(database: Database, secret: str) -> tuple[Token, Study] | None:
     """The token and its study, unless it is unknown, revoked or expired."""
     with database.reading() as connection:
-        row = records.find_one(connection, tokens, digest=_digest(secret))
+        row = records.find_one(connection, tokens, digest=digest(secret))
     if row is None or (token := _token(row)).expired:
         return None
     membership = Membership(Role.LEAD if token.may("write") else Role.VIEWER)
@@ -87,11 +87,6 @@ def note_use(database: Database, token: Token) -> None:
     if token.used_at is None or now() - token.used_at > USE_NOTED_EVERY:
         with database.writing() as connection:
             records.change(connection, tokens, token.id, used_at=now())
-
-
-def _digest(secret: str) -> str:
-    """256 random bits cannot be guessed, so a fast hash without salt is enough."""
-    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def _token(row: records.Row) -> Token:
