@@ -29,6 +29,7 @@ THEME: dict[str, object] = {
     "theme.sidebar.paddingTop": "0.5rem",
     "theme.paddingBottom": "4rem",
     "theme.chartCategoricalColors": list(CATEGORIES),
+    "theme.grayColor": GREY,
     "theme.light.primaryColor": "#1f6aa8",
     "theme.light.backgroundColor": "#ffffff",
     "theme.light.secondaryBackgroundColor": "#f3f5f8",
@@ -51,14 +52,15 @@ LOGO = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32">{_MARK}{_N
 
 # A table's own CSV button writes "=1+1" as a formula. The option that turns it off also stops copying and chart images.
 NO_RAW_CSV = '[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) {display: none}'
-TOP_LINE = ".st-key-top_line {min-height: 2rem; margin-bottom: -1rem}"
+TOP_LINE = ".st-key-top_line {min-height: 2rem; margin-bottom: -0.75rem}"
+EVEN_CONTROLS = '[data-testid="stButtonGroup"] button {min-height: 2.5rem}'  # as high as the boxes beside them
 
 
 def entry(database: Database) -> Callable[[], None]:
     def run() -> None:
         st.set_page_config("raterwatch", ICON, layout="wide", initial_sidebar_state=280)
         st.logo(LOGO, size="large", icon_image=ICON)
-        st.html(f"<style>{NO_RAW_CSV} {TOP_LINE}</style>")
+        st.html(f"<style>{NO_RAW_CSV} {TOP_LINE} {EVEN_CONTROLS}</style>")
         try:
             _surround(database)
         except UserError as error:

@@ -5,7 +5,7 @@ import streamlit as st
 from monitor.services.studies import list_studies
 
 from .freshness import CHECK_EVERY_SECONDS
-from .navigation import link
+from .navigation import go
 from .page_list import Visit
 from .widgets import empty, heading
 
@@ -31,7 +31,8 @@ def _first_steps() -> None:
         st.subheader("Start with your ratings", anchor=False)
         st.write("A spreadsheet with a row for each rating will do, or a column for each rater, or a tool's export.")
         st.code("item,rater,value,time\nclip-01,R1,play,2026-03-02\nclip-01,R2,rest,2026-03-03", language=None)
-        link("import", "Import a file", icon="upload")
+        if st.button("Import a file", type="primary", icon=":material/upload:"):
+            go("import")
         st.write("From a terminal:")
         st.code('raterwatch import ratings.csv --study "My study"', language=None)
     with demo:

@@ -30,7 +30,7 @@ def history_section(study: Study) -> None:
     if standing := {each.id: each for each in imports if not each.undone_at}:
         with bar():
             chosen = st.selectbox(
-                "An import to take back",
+                "An earlier import",
                 list(standing),
                 format_func=lambda id_: f"{id_}: {standing[id_].source}",
                 width=360,

@@ -71,7 +71,8 @@ def forget_trial() -> None:
 
 def _with_content(upload: Upload, study: Study | None, key: str) -> Upload:
     with st.container(horizontal=True):
-        content = st.selectbox("It holds", list(CONTENTS), format_func=CONTENTS.__getitem__, width=280, key=f"{key}_is")
+        first = next((at for at, each in enumerate(CONTENTS) if each == st.query_params.get("holds")), 0)
+        content = st.selectbox("It holds", list(CONTENTS), first, CONTENTS.__getitem__, f"{key}_is", width=280)
         if content != "calibration":
             return replace(upload, content=content)
         sets = [each.name for each in calibration_history(study) if not each.retired] if study else []

@@ -34,8 +34,12 @@ def state_badge(alert: Alert) -> str:
     return f":{COLOURS.get(alert.state, 'gray')}-badge[{alert.state.capitalize()}{until}]"
 
 
+def variables_of(alert: Alert) -> str:
+    return ", ".join(dict.fromkeys(finding.variable for finding in alert.cause.findings))
+
+
 def alert_card(alert: Alert) -> None:
-    variables = ", ".join(dict.fromkeys(finding.variable for finding in alert.cause.findings))
+    variables = variables_of(alert)
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(gap="xsmall"):
             st.markdown(f"**{plain(alert.title)}** &nbsp; {state_badge(alert)} &nbsp; :gray[{plain(variables)}]")
@@ -73,7 +77,7 @@ def _action(study: Study, alert: Alert, state: State) -> None:
         until = None
         if state == "snoozed":
             today = now().date()
-            date = st.date_input("Until", today + timedelta(days=7), today + timedelta(days=1), format="YYYY-MM-DD")
+            date = st.date_input("Until", today + timedelta(days=7), today + timedelta(days=1))
             until = datetime.combine(date, time(), UTC) if date else None
         note = st.text_area("Note", placeholder="What was done, or why", max_chars=LONGEST_NOTE, key=f"note_{state}")
         if st.form_submit_button(f"Mark as {state}", type="primary"):

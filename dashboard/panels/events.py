@@ -37,7 +37,7 @@ def event_form(study: Study, rater: str | None, *, is_timed: bool, label: str = 
     with st.popover(label, icon=":material/school:", key=f"note_{key}"), st.form(key, True, border=False, width=340):
         kind = st.selectbox("What happened", KINDS, format_func=EVENT_TITLES.__getitem__)
         who = st.selectbox("To whom", [None, *raters], raters.index(rater) + 1 if rater in raters else 0, _whom)
-        date = st.date_input("When", today, max_value=today, format="YYYY-MM-DD") if is_timed else today
+        date = st.date_input("When", today, max_value=today) if is_timed else today
         if not is_timed:
             st.caption("These ratings have no dates, so it is placed after those imported so far.")
         note = st.text_input("Note", placeholder="Optional", max_chars=LONGEST_NOTE, key="event_note")

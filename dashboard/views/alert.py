@@ -12,7 +12,7 @@ from monitor.services.recodes import calls_for_recodes, recode_list, recode_prog
 
 from ..filters import choice, tabs, whole_number
 from ..navigation import go, link
-from ..panels.alerts import alert_actions, recode_downloads, state_badge
+from ..panels.alerts import alert_actions, recode_downloads, state_badge, variables_of
 from ..panels.comparisons import item_table
 from ..panels.events import event_form, show_effects
 from ..panels.evidence import show_evidence
@@ -30,8 +30,8 @@ def show(study: Study) -> None:
     heading(alert.title)
     st.markdown(f"#### {plain(whole.message)}", anchors=False)
     dates = {"detected": whole.detected_at, "ended" if alert.is_note else "recovered": whole.recovered_at}
-    facts = [f"No. {alert.id}", *(f"{name} {day(time)}" for name, time in dates.items() if time)]
-    st.markdown(f"{state_badge(alert)} &nbsp; :gray[{' · '.join(facts)}]")
+    facts = [f"No. {alert.id}", variables_of(alert), *(f"{name} {day(time)}" for name, time in dates.items() if time)]
+    st.markdown(f"{state_badge(alert)} &nbsp; :gray[{plain(' · '.join(facts))}]")
     if study.allows(Role.LEAD) and not alert.is_note and alert.state != "withdrawn":
         with st.container(horizontal=True):
             alert_actions(study, alert)
@@ -81,7 +81,7 @@ def _recode(study: Study, alert: Alert) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         recode_downloads(study, alert.id)
-        link("import", "Import recodes", icon="upload")
+        link("import", "Import recodes", icon="upload", holds="recodes")
     headers = {"variable": "Variable", "rater": "Rater", "original": "Rated as"}
     item_table(recode_list(study, alert.id, limit=RECODES_SHOWN), headers)
     if progress.left > RECODES_SHOWN:

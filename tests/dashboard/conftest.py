@@ -1,6 +1,7 @@
 """The dashboard in Streamlit's AppTest, through the real shell."""
 
 import pytest
+import streamlit
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
@@ -13,6 +14,19 @@ def _script(database):
     from monitor.dashboard.shell import entry
 
     entry(database)()
+
+
+@pytest.fixture
+def offered(monkeypatch):
+    """By file name, the function that makes each download which a page has offered."""
+    files, download_button = {}, streamlit.download_button
+
+    def noting(label, data, file, **options):
+        files[file] = data
+        return download_button(label, data, file, **options)
+
+    monkeypatch.setattr(streamlit, "download_button", noting)
+    return files
 
 
 @pytest.fixture

@@ -5,6 +5,10 @@ import re
 KINDS = ("title", "subheader", "markdown", "caption", "text", "info", "success", "warning", "error")
 
 
+def button(app, label):
+    return next(each for each in app.button if each.label == label)
+
+
 def words(app):
     """The page's text as a reader sees it, without Markdown's escapes."""
     shown = [element.value for kind in KINDS for element in getattr(app.main, kind)]

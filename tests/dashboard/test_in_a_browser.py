@@ -1,51 +1,41 @@
 """The main path, as a new user walks it, with names that Markdown, HTML and spreadsheets would take for their own."""
 
-from pathlib import Path
-
 from playwright.sync_api import expect
 
+from tests.dashboard.browsing import PATIENCE, Visitor
 from tests.dashboard.studies import drifting_rows
 from tests.support import as_csv, run, serving
 
 NAMES = {"R1": "![x](y) :smile: www.example.org", "R2": "<script>", "R3": "=1+1", "R4": "*R4*"}
-PATIENCE = 60_000
 
 
 def test_an_import_is_picked_up_and_shows_as_trends_pairs_and_disagreements(page, tmp_path):
     database, file, requested = tmp_path / "served.db", tmp_path / "ratings.csv", []
     file.write_text(as_csv([row | {"rater": NAMES[row["rater"]]} for row in drifting_rows()]))
     page.on("request", lambda request: requested.append(request.url))
-    page.set_default_timeout(PATIENCE)
-    main = page.get_by_test_id("stMain")
-
-    def sees(text):
-        expect(main.get_by_text(text).first).to_be_visible(timeout=PATIENCE)
-
-    def follow(name):
-        page.get_by_role("link", name=name).first.click()
+    lead = Visitor(page)
+    main, sees = lead.main, lead.sees
 
     with serving(database) as address:
         page.goto(address)
         sees("Welcome to raterwatch")
         assert run("import", file, "--study", "trial", db=database).returncode == 0
-        follow("Overview")
+        lead.follows("Overview", to="trial")
         sees("See the evidence")
         sees("Up to date.")
         assert f"Rater drift: {NAMES['R1']}" in main.inner_text().replace("\u2060", "")
         assert main.locator("img, a[href*='example.org']").count() == 0
 
-        follow("See the evidence")
+        lead.follows("See the evidence", to="Rater drift")
         sees("The others")
         main.get_by_text("To recode").click()
-        with page.expect_download() as download:
-            main.get_by_role("button", name="Recode list (CSV)").click()
-        assert "item,variable,rater,original" in Path(download.value.path()).read_text()
+        assert b"item,variable,rater,original" in lead.downloads("Recode list (CSV)")
 
-        follow("Trends")
+        lead.follows("Trends", to="Trends")
         sees("Target 0.667")
         sees("Share of ratings")
 
-        follow("Pairs")
+        lead.follows("Pairs", to="Pairs")
         main.locator("[aria-label*='Rater: <script>'][aria-label*='Partner: =1+1']").first.click(force=True)
         expect(page.get_by_role("heading", level=1)).to_have_text("<script> and =1+1", timeout=PATIENCE)
         sees("Some of their disagreements")
@@ -53,7 +43,6 @@ def test_an_import_is_picked_up_and_shows_as_trends_pairs_and_disagreements(page
         expect(main.get_by_label("Search").first).to_be_visible()
         expect(main.locator("[aria-label*='CSV']:visible")).to_have_count(0)
 
-        follow("Go through the disagreements")
-        expect(page.get_by_role("heading", level=1)).to_have_text("Disagreements", timeout=PATIENCE)
+        lead.follows("Go through the disagreements", to="Disagreements")
         expect(main.get_by_text("About i").first).to_be_attached(timeout=PATIENCE)
     assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 import monitor
 from monitor.errors import ForbiddenError, NotFoundError
@@ -219,3 +220,17 @@ def test_the_last_week_has_its_imports_alerts_and_the_move_in_agreement(any_stud
     assert alert.id in [each.id for each in week.raised]
     assert [each.id for each in week.resolved] == [alert.id]
     assert week.moves[0].now == trend(any_study, "value").lines[0].latest != week.moves[0].then
+
+
+@pytest.mark.parametrize("per_cluster", [1, 20])
+def test_a_share_of_category_use_has_wilsons_interval_unless_clusters_widen_it(study, per_cluster):
+    shared = [(item, rater) for item in range(200) for rater in ("R1", "R2")]
+    rows = [{"item": i, "rater": rater, "value": "ab"[i >= 60], "cluster": i // per_cluster} for i, rater in shared]
+    import_rows(study, rows)
+    use = profile(study, "value", "R1", ALPHA).category_use.set_index(["category", "who"]).loc["a", "R1"]
+    wilson = binomtest(60, 200).proportion_ci(method="wilson")
+    assert use["share"] == 0.3
+    if per_cluster == 1:
+        assert (use["low"], use["high"]) == pytest.approx(wilson, abs=1e-4)
+    else:
+        assert use["high"] - use["low"] > 3 * (wilson.high - wilson.low)

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 import pytest
 
 from monitor.services.access import OPERATOR, Role, now
@@ -10,8 +11,10 @@ from monitor.services.alerts import alert_history, get_alert, list_alerts
 from monitor.services.events import list_events
 from monitor.services.findings import Cause
 from monitor.services.recodes import recode_list
+from monitor.services.review.queue import Queue
+from monitor.services.review.rulings import rule
 from monitor.services.studies import create_study
-from tests.dashboard.reading import words
+from tests.dashboard.reading import button, words
 from tests.dashboard.studies import drifting_rows, load, member, number_of
 from tests.support import START, import_rows
 
@@ -20,10 +23,6 @@ PAGES = ("home", "overview", "alerts", "trends", "raters", "rater", "pairs", "pa
 
 def charts(app):
     return [json.loads(chart.proto.spec) for chart in app.get("vega_lite_chart")]
-
-
-def button(app, label):
-    return next(each for each in app.button if each.label == label)
 
 
 def drift_id(study):
@@ -75,6 +74,10 @@ def test_home_puts_the_study_with_an_alert_first_and_links_to_the_work(open_page
     assert (
         links[f"Recode {len(recode_list(study))} ratings of R1"] == f"study=trial&alert={drift_id(study)}&show=recode"
     )
+    waiting = Queue(study, "value").table(np.arange(len(Queue(study, "value"))))["item"]
+    assert f"Go through {len(waiting)} open disagreements" in links
+    rule(study, "value", waiting[0], "a")
+    assert f"Go through {len(waiting) - 1} open disagreements" in words(open_page("home"))
 
 
 def test_a_lead_acknowledges_snoozes_and_notes_retraining(open_page, study):

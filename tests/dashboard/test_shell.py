@@ -41,6 +41,11 @@ def test_the_menu_follows_the_role(open_page, study):
     assert "Accounts" in set(menu(open_page("home"))) - lead
 
 
+def test_a_long_menu_folds_its_last_section_unless_the_page_is_in_it(open_page, study):
+    assert [open_page(url).sidebar.expander[0].proto.expanded for url in ("alerts", "settings")] == [False, True]
+    assert not open_page("home", actor=member(study, Role.RATER)).sidebar.expander
+
+
 def test_a_link_to_an_unknown_study_shows_no_other_in_its_place(open_page, study):
     app = open_page("overview", study="gone")
     assert "does not exist, or you are not a member" in words(app)

@@ -7,18 +7,20 @@ from monitor.dashboard.page_list import PAGES, Page
 from monitor.errors import ForbiddenError
 from monitor.server.api import build_api
 from monitor.server.gate import PUBLIC, TOKEN_ROUTES
-from monitor.services import audit, backup
+from monitor.services import audit
 from monitor.services.access import OPERATOR, Actor, Membership, Role
 from monitor.services.accounts import members, sessions, users
+from monitor.services.accounts.tokens import issue_token
 from monitor.services.alerts import list_alerts
-from monitor.services.calibration.rounds import round_named
-from monitor.services.deletion import delete_study
+from monitor.services.calibration.rounds import open_round, round_named
+from monitor.services.calibration.sets import correct_reference, set_from_items
 from monitor.services.notifications.targets import add_target
-from monitor.services.pseudonyms import pseudonymise
+from monitor.services.operations import backup
+from monitor.services.operations.deletion import delete_study
+from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters
 from monitor.services.sources.manage import add_source
 from monitor.services.studies import create_study, open_study
-from monitor.services.tokens import issue_token
 from tests.dashboard.conftest import open_page  # noqa: F401
 from tests.frozen.sample import DRIFTER, PASSWORD, contents
 
@@ -34,6 +36,8 @@ def member(study, role):
 
 
 def everything_sent(app):
+    for download in app.get("download_button"):
+        download.proto.ClearField("deferred_file_id")  # random
     return b"".join(node.proto.SerializeToString() for node in app._tree if getattr(node, "proto", None))
 
 
@@ -43,7 +47,9 @@ def visit(sample, open_page):  # noqa: F811
     drifted = next(alert for alert in list_alerts(sample) if alert.cause.whole.rater == DRIFTER)
     pseudonymise(sample, DRIFTER, PEER)
     filters = {"rater": PEER, "partner": "R2", "alert": drifted.id, "round": round_named(sample, "first"), "item": "i7"}
-    return lambda url, actor: open_page(url, actor=actor, database=sample.database, study="trial", **filters)
+    return lambda url, actor, **own: open_page(
+        url, actor=actor, database=sample.database, study="trial", **filters | own
+    )
 
 
 def test_each_role_is_offered_its_own_pages(sample, visit):
@@ -81,6 +87,27 @@ def test_with_the_menus_check_removed_the_services_still_hold(sample, visit, mon
                 assert not app.main.button[number].click().run().exception, page.url
         if app.main.button:
             assert contents(sample.database) == before, page.url
+
+
+def test_what_a_rater_is_sent_does_not_depend_on_the_references_of_an_open_round(sample, visit, monkeypatch):
+    """A reference is one of the categories, which a rater does see. So it is changed, and the pages compared."""
+    monkeypatch.setattr(Page, "allows", lambda page, visit: True)
+    monkeypatch.setattr("monitor.dashboard.views.account.session_secret", lambda: "")
+    monkeypatch.setattr("monitor.dashboard.freshness._describe", lambda state: None)  # it tells of any change
+    set_from_items(sample, "unseen", {"i7": {"value": "c"}})
+    opened = open_round(sample, "unseen")
+
+    def sent(role, urls):
+        return {url: everything_sent(visit(url, member(sample, role), round=opened)) for url in urls}
+
+    def to_both():
+        return sent(Role.RATER, [page.url for page in PAGES]), sent(Role.LEAD, ["disagreements"])
+
+    to_rater, to_lead = to_both()
+    correct_reference(sample, "value", "i7", "d")
+    to_rater_now, to_lead_now = to_both()
+    assert b"i7" in to_rater["scoring"] and to_lead != to_lead_now  # so the comparison can find what it looks for
+    assert [url for url in to_rater if to_rater[url] != to_rater_now[url]] == []
 
 
 @pytest.mark.parametrize("role", Role)

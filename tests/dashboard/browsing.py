@@ -1,0 +1,46 @@
+"""Using the dashboard in a browser, by the words on the screen."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+PATIENCE = 60_000
+IS_DRAWN = """() => document.querySelector('[data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-stale="true"]')"""
+
+
+class Visitor:
+    """Each step waits until the page is drawn: Streamlit can drop what is typed into a page that it is replacing."""
+
+    def __init__(self, page):
+        self.page, self.main = page, page.get_by_test_id("stMain")
+        page.set_default_timeout(PATIENCE)
+
+    def sees(self, text):
+        expect(self.main.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=PATIENCE)
+        self.page.wait_for_function(IS_DRAWN)
+
+    def follows(self, link, *, to):
+        self.page.get_by_role("link", name=link).first.click()
+        expect(self.page.get_by_role("heading", level=1)).to_contain_text(to, timeout=PATIENCE)
+        self.page.wait_for_function(IS_DRAWN)
+
+    def presses(self, button, *, sees):
+        self.page.get_by_role("button", name=button).filter(visible=True).last.click()
+        self.sees(sees)
+
+    def types(self, label, text):
+        field = self.page.get_by_role("textbox", name=label).filter(visible=True)
+        field.fill(text)
+        field.blur()
+
+    def uploads(self, name, content):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            self.main.locator("input[type=file]").first.set_input_files(file)
+        expect(self.main.get_by_test_id("stSpinnerIcon")).to_have_count(0, timeout=PATIENCE)
+
+    def downloads(self, button):
+        with self.page.expect_download() as download:
+            self.main.get_by_role("button", name=button).click()
+        return Path(download.value.path()).read_bytes()
