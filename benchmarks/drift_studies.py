@@ -120,7 +120,7 @@ def _cues(design: Design, cluster: Ints, case_mix: bool, rng: np.random.Generato
         present = rng.logistic(rarity - 0.5) > 0
     else:
         present = np.eye(design.categories)[rng.gumbel(rarity).argmax(axis=1)]
-    return rng.normal(present, 0.15)
+    return np.asarray(rng.normal(present, 0.15))
 
 
 def _answer(design: Design, seen: Floats) -> Floats:

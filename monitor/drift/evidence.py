@@ -10,14 +10,14 @@ from monitor.drift.stream import Watch
 from monitor.stats.arrays import add_up, distinct
 from monitor.stats.ratings import Floats, Ints, Mask
 
-HALF_SPENT = 3000  # checks after which half of the false-alarm rate is spent
+HALF_SPENT = 3500  # checks after which half of the false-alarm rate is spent
 CEILING = 1e30
 TILTS = np.geomspace(0.01, 6, 20)
 
 
 def onset_prior(checks: ArrayLike, half_spent: float = HALF_SPENT) -> Floats:
-    """The weight of a change that starts after so many checks. The weights of an endless study add up to 1."""
-    weight: Floats = half_spent / (np.asarray(checks, dtype=float) + half_spent) ** 2
+    """The weight of a change that starts after `checks`: level at first, then falling so that all add up to 1."""
+    weight: Floats = half_spent / 2 / np.maximum(checks, float(half_spent)) ** 2
     return weight
 
 

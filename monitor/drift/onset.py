@@ -30,6 +30,7 @@ class Change:
     mine: Mask
     since: Mask
     score: Floats  # the evidence of each check for the likeliest way to drift
+    even_score: Floats  # the same by a model of all the checks, which favours neither side of the onset
     item: Ints  # an item that is rated again in a later round counts anew, here and in `unit`
     unit: Ints
     way: Way
@@ -59,11 +60,12 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
     start = best_start(tails_of(np.log(model.ratios(checks.take(index)))))
     model = _fitted(watch, checks, start)
     scores = np.log(model.ratios(checks))
+    model.learn(checks.take(slice(start, None)))
+    even = np.log(model.ratios(checks))
     if subject >= 0:
         # Fitted up to the onset, a model takes a lucky baseline for the truth; fitted on all checks, it explains part
         # of the change away. The mean of the two is near the Bayes factor that allows for the baseline's uncertainty.
-        model.learn(checks.take(slice(start, None)))
-        scores = (scores + np.log(model.ratios(checks))) / 2
+        scores = (scores + even) / 2
     tails = tails_of(scores[index])
     since = np.arange(len(checks)) >= best_start(tails)
     support = np.cumsum(np.exp(tails - tails.max()).sum(axis=1) * weight[MIN_BASELINE:])
@@ -77,7 +79,19 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
         earlier = np.exp(score[mine & ~since])
         misfit = math.log(max(1.0, earlier.mean() - earlier.std() / math.sqrt(len(earlier))))
         evidence = float(tails.max() + np.log(support[-1]) - misfit * (mine & since).sum()) / unevenness
-        return Change(checks, mine, since, score, item, unit, model.ways[ranking[0]], onset, evidence, unevenness)
+        return Change(
+            checks,
+            mine,
+            since,
+            score,
+            even[:, ranking[0]],
+            item,
+            unit,
+            model.ways[ranking[0]],
+            onset,
+            evidence,
+            unevenness,
+        )
 
     # The team has no peers to lend it a baseline, so its evidence is that of before against after, with no model.
     best: dict[Way, int] = {}
@@ -86,7 +100,7 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
             best.setdefault(model.ways[column], column)
     between_raters = checks_of(TEAM, checks, stream)
     own, shared = (
-        {way: contrast(scores[chosen, column], unit[chosen], since[chosen]) for way, column in best.items()}
+        {way: contrast(even[chosen, column], unit[chosen], since[chosen]) for way, column in best.items()}
         for chosen in (mine, between_raters)
     )
     for way in best:
@@ -95,7 +109,8 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
         singled_out = max(0.0, shared[way] - shared[NOISE]) if subject == REFERENCES else 0.0
         own[way] += min(0.0, prior + singled_out)
     way = max(own, key=own.__getitem__)
-    return Change(checks, mine, since, scores[:, best[way]], item, unit, way, onset, own[way], 1.0, own[NOISE])
+    score = even[:, best[way]]
+    return Change(checks, mine, since, score, score, item, unit, way, onset, own[way], 1.0, own[NOISE])
 
 
 def _fitted(watch: Watch, checks: Checks, count: int) -> Model:

@@ -22,8 +22,10 @@ from monitor.stats.ratings import Floats, Mask
 
 # All in natural log units of evidence. The allowances are set by simulation; benchmarks/drift.py checks them.
 # Ville's bound is loose where sums cross the bar in jumps, as they do on rare slips, and other tests must pass as well.
-OVERSHOOT_OF_CATEGORIES, OVERSHOOT_OF_MEASUREMENTS = 1.8, 1.0
-MODEL_FREE_ALLOWANCE = 4.5
+OVERSHOOT_OF_CATEGORIES, OVERSHOOT_OF_MEASUREMENTS = 1.2, 0.5
+MODEL_FREE_ALLOWANCE = 4.1
+TEAM_MARGIN = 1.0
+ITEMS_OF_CLUSTERS = 1.5
 BEYOND_ONE_UNIT = 5.0
 AGAINST_TEAM = 4.8
 CLEAR_FALL = 9.0  # evidence of a team-wide fall, past which a rater must stand out from the team that much more
@@ -31,6 +33,7 @@ AGAINST_PARTNER = 3.5
 WITHOUT_ANY_ONE_RATER = 3.5
 AGAINST_NOISE = 2.0
 WORTH_ANOTHER_LOOK, HOPELESS = 2.0, 5.0  # said to be lacking: the change is real, or there is nothing to measure
+SETTLED_BASELINE = 200  # checks
 
 Verdict = tuple[Finding, Recovery] | float  # a finding and the watch for its end, or else the evidence still lacking
 
@@ -60,18 +63,34 @@ class _Review:
 
     def verdict(self) -> Verdict:
         change, subject = self.change, self.suspicion.subject
-        score, unit = change.score[change.mine], change.unit[change.mine]
-        unit_size = len(unit) / np.count_nonzero(np.bincount(unit)) if self.stream.cluster is not None else 1
+        clusters = np.count_nonzero(np.bincount(change.unit[change.mine]))
+        unit_size = change.mine.sum() / clusters if self.stream.cluster is not None else 1
         largest = np.bincount(change.unit[self.after], change.score[self.after]).max() if subject >= 0 else 0
-        overshoot = OVERSHOOT_OF_MEASUREMENTS if is_numeric(self.watch.scale) else OVERSHOOT_OF_CATEGORIES
         lacking = max(
-            self.bar - overshoot * (subject >= 0 and unit_size < 2) - change.evidence,
-            self.bar - MODEL_FREE_ALLOWANCE - math.log(unit_size) - contrast(score, unit, change.since[change.mine]),
+            self.bar + self._margin(unit_size) - change.evidence,
+            self.bar - MODEL_FREE_ALLOWANCE - self._model_free_evidence(unit_size),
             BEYOND_ONE_UNIT - (change.evidence * change.unevenness - float(largest)),
         )
         if lacking > 0:
             return lacking
         return self._of_team() if subject < 0 else self._of_rater(subject)
+
+    def _model_free_evidence(self, unit_size: float) -> float:
+        change = self.change
+        score, since = change.even_score[change.mine], change.since[change.mine]
+        by_unit = contrast(score, change.unit[change.mine], since)
+        if unit_size < 2:
+            return by_unit
+        # A dozen clusters hold little evidence however plain the change, so their items may speak too, at a discount.
+        by_item = contrast(score, change.item[change.mine], since) / change.unevenness - ITEMS_OF_CLUSTERS
+        return max(by_unit + 0.85 * math.log(unit_size), min(by_item, 3 * by_unit))
+
+    def _margin(self, unit_size: float) -> float:
+        if self.suspicion.subject < 0:
+            return TEAM_MARGIN * (self.suspicion.subject == TEAM)
+        overshoot = OVERSHOOT_OF_MEASUREMENTS if is_numeric(self.watch.scale) else OVERSHOOT_OF_CATEGORIES
+        # A rater's habits are least known at the start, and in a crowd most raters never get past it.
+        return 0.7 * math.log(max(1, SETTLED_BASELINE / self.before.sum())) - overshoot * (unit_size < 2)
 
     def _of_rater(self, rater: int) -> Verdict:
         change, checks, mine = self.change, self.change.checks, self.after

@@ -44,7 +44,7 @@ def library(classes: int, ordered: bool) -> Library:
     if ordered:
         swaps.append((Way("noisier"), 0.4, (moved(1) + moved(-1)) / 2))
         outward = (grade - (classes - 1) / 2) ** 2 / (classes - 1) * 1.6
-        tilts = [(Way("higher"), 1.0, 1.0 * grade), (Way("lower"), 1.0, -1.0 * grade)]
+        tilts = [(Way("higher"), 1.0, grade.astype(float)), (Way("lower"), 1.0, -grade.astype(float))]
         tilts += [(Way("central"), 0.8, -outward), (Way("extreme"), 0.3, outward)]
 
     entries = [(way, weight, (1 - share) * same + share * swap) for way, weight, swap in swaps for share in SHARES]
