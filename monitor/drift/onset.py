@@ -79,19 +79,8 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
         earlier = np.exp(score[mine & ~since])
         misfit = math.log(max(1.0, earlier.mean() - earlier.std() / math.sqrt(len(earlier))))
         evidence = float(tails.max() + np.log(support[-1]) - misfit * (mine & since).sum()) / unevenness
-        return Change(
-            checks,
-            mine,
-            since,
-            score,
-            even[:, ranking[0]],
-            item,
-            unit,
-            model.ways[ranking[0]],
-            onset,
-            evidence,
-            unevenness,
-        )
+        way, even_score = model.ways[ranking[0]], even[:, ranking[0]]
+        return Change(checks, mine, since, score, even_score, item, unit, way, onset, evidence, unevenness)
 
     # The team has no peers to lend it a baseline, so its evidence is that of before against after, with no model.
     best: dict[Way, int] = {}

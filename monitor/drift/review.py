@@ -20,11 +20,11 @@ from monitor.drift.subjects import REFERENCES, TEAM
 from monitor.drift.symptoms import Recovery, given_wrongly, spelled_out, symptom
 from monitor.stats.ratings import Floats, Mask
 
-# All in natural log units of evidence. The allowances are set by simulation; benchmarks/drift.py checks them.
-# Ville's bound is loose where sums cross the bar in jumps, as they do on rare slips, and other tests must pass as well.
-OVERSHOOT_OF_CATEGORIES, OVERSHOOT_OF_MEASUREMENTS = 1.2, 0.5
-MODEL_FREE_ALLOWANCE = 4.1
-TEAM_MARGIN = 1.0
+# In natural log units of evidence. They are set by simulation, and benchmarks/drift.py measures what they give.
+OVERSHOOT_OF_CATEGORIES = 1.2  # Ville's bound is loose where sums cross the bar in jumps and other tests must pass too
+OVERSHOOT_OF_MEASUREMENTS = 0.5
+TEAM_MARGIN = 1.0  # the team's evidence is a maximum over onsets, not a mixture
+MODEL_FREE_ALLOWANCE = 4.1  # the model-free test only has to confirm
 ITEMS_OF_CLUSTERS = 1.5
 BEYOND_ONE_UNIT = 5.0
 AGAINST_TEAM = 4.8
@@ -33,6 +33,7 @@ AGAINST_PARTNER = 3.5
 WITHOUT_ANY_ONE_RATER = 3.5
 AGAINST_NOISE = 2.0
 WORTH_ANOTHER_LOOK, HOPELESS = 2.0, 5.0  # said to be lacking: the change is real, or there is nothing to measure
+
 SETTLED_BASELINE = 200  # checks
 
 Verdict = tuple[Finding, Recovery] | float  # a finding and the watch for its end, or else the evidence still lacking
@@ -156,7 +157,9 @@ class _Review:
 
         # One rater's drift must not pass for the team's. A master who is in every pair cannot be left out.
         master = None
-        for rater in np.argsort(-np.bincount(recent.rater, change.score[self.after]), kind="stable")[:3].tolist():
+        pairs = np.concatenate([recent.rater, np.where(recent.anchored, recent.rater, recent.partners[0])])
+        blame = np.bincount(pairs, np.tile(change.score[self.after] - change.score[self.before].mean(), 2))
+        for rater in np.argsort(-blame, kind="stable")[:3].tolist():
             rest = change.mine & (checks.rater != rater) & (checks.partners[0] != rater)
             if subject == TEAM and (rest & change.since).sum() < 0.05 * len(recent):
                 master = rater
