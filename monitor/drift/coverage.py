@@ -1,5 +1,7 @@
 """Raters who keep working while nobody checks their work."""
 
+from functools import cached_property
+
 import numpy as np
 
 from monitor.drift.checks import Checks
@@ -49,11 +51,15 @@ class Coverage:
         last = closed_at == end
         run[whose[last]], since[whose[last]] = length[last], first[last]
 
+    @cached_property
+    def _second_rater_arrives(self) -> int:
+        """One who works alone has nobody to be checked by."""
+        return int(np.append(self.stream.rater != self.stream.rater[0], True).argmax())
+
     def _consider(self, rater: int, first: int, made: Ints, carried: int) -> None:
         stream = self.stream
         count = carried + 1 + np.arange(len(made))
-        # One who works alone has nobody to be checked by.
-        due = (count >= UNCHECKED_RUN) & (made >= np.append(stream.rater != stream.rater[0], True).argmax())
+        due = (count >= UNCHECKED_RUN) & (made >= self._second_rater_arrives)
         if stream.cluster is not None and due.any():
             mine = first + np.flatnonzero(stream.rater[first : made[-1] + 1] == rater)
             openings = np.sort(np.unique(stream.cluster[mine], return_index=True)[1])

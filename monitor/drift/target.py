@@ -17,7 +17,12 @@ from monitor.stats.ratings import Floats, Ints
 MEMORY = 2000  # checks of a subject; older ones fade, so that a late fall or a recovery can show
 MIN_UNITS = 12
 RATIO_STEPS = np.concatenate([[0], np.geomspace(1e-9, 1e12, 400)])  # chance distances of ratios are tallied on these
-COUNT, DISTANCE, CHANCE, SQUARES, UNITS, LAST_UNIT, LAST_SUM, LAST_COUNT, CROSS, SIZES, FIRST, SEEN = range(12)
+
+# Columns of a tally.
+COUNT, UNITS, DISTANCE, CHANCE = range(4)  # fading sums
+SQUARES, CROSS, SIZES = range(4, 7)  # over units: excess squared, excess times size, size squared
+LAST_UNIT, LAST_SUM, LAST_COUNT = range(7, 10)
+FIRST, SEEN = range(10, 12)  # position of the first rating, and the count without fading
 
 
 class Target:
@@ -32,8 +37,9 @@ class Target:
         now = int(block.at[-1])
         tallies = self.memory["tallies"]
         named = self.ledger.open("rater_drift", "below_target")
-        if any(finding.kind == "rater_drift" and finding.detected >= block.at[0] for finding in named):
-            tallies[:] = 0  # the drift is in everyone's tallies
+        for finding in named:
+            if finding.kind == "rater_drift" and finding.rater is not None and finding.detected >= block.at[0]:
+                self._start_without(finding.rater, block)
         counted = (block.neighbour >= 0) & ~self.stream.calibration[block.own]
         if not counted.any():
             return
@@ -49,10 +55,14 @@ class Target:
         if len(both):
             row = np.concatenate([np.zeros_like(team), block.rater[own] + 1])
             self._tally(row, block.unit[both], block.own[both], distance[both], chance[both])
-            self._judge(now)
+            self._judge(now, block)
 
     def restart(self, rater: int | None) -> None:
         self.memory["tallies"][slice(None) if rater is None else rater + 1] = 0
+
+    def _start_without(self, rater: int, block: Checks) -> None:
+        """A named rater's work is in the tallies of the team and of their partners, which must begin again."""
+        self.memory["tallies"][[0, rater + 1, *(block.rater[block.involve(rater)] + 1)]] = 0
 
     def _distances(self, value: Floats, other: Floats) -> tuple[Floats, Floats]:
         """The distance within each pair, and the pair's (linearised) part in the distance expected by chance."""
@@ -108,7 +118,7 @@ class Target:
             tallies[:, column] += np.bincount(index, amount, len(tallies))
         tallies[whose, LAST_UNIT], tallies[whose, LAST_SUM], tallies[whose, LAST_COUNT] = unit, excess, size
 
-    def _judge(self, now: int) -> None:
+    def _judge(self, now: int, block: Checks) -> None:
         tallies, target = self.memory["tallies"], self.watch.target
         rows = np.flatnonzero((tallies[:, UNITS] >= MIN_UNITS) & (tallies[:, CHANCE] > 0))
         tally = tallies[rows].T
@@ -142,7 +152,7 @@ class Target:
                     )
                 )
                 if rater is not None:
-                    tallies[:] = 0  # judge the others without this rater, and a recovery on new ratings
+                    self._start_without(rater, block)
                     return
 
     def _is_explained(self, rater: int | None) -> bool:
