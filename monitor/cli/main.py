@@ -100,3 +100,8 @@ def main() -> None:
         if len(error.problems) > PROBLEMS_SHOWN:
             say(f"  and {len(error.problems) - PROBLEMS_SHOWN:,} more", err=True)
         sys.exit(1)
+    except UnicodeEncodeError as error:
+        if error.reason != "surrogates not allowed":  # how Python holds the bytes of an argument that is not text
+            raise
+        say("Error: An argument or a file's name is not UTF-8, so it cannot be stored. Retype or rename it.", err=True)
+        sys.exit(1)

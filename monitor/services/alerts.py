@@ -93,7 +93,7 @@ def cause_of(row: records.Row) -> Cause:
 
 def alert_of(row: records.Row) -> Alert:
     asleep = row.state == "snoozed" and row.snoozed_until > now()
-    state = "open" if row.state == "snoozed" and not asleep else row.state
+    state: State = "open" if row.state == "snoozed" and not asleep else row.state
     return Alert(row.id, cause_of(row), state, row.snoozed_until if asleep else None, row.raised_at)
 
 

@@ -82,7 +82,8 @@ def _standing_revisions(stored: pa.Table, import_id: int) -> Ints:
     latest = np.zeros(len(rows), dtype=np.int64)
     np.maximum.at(latest, original, np.arange(len(rows)))
     revisions = rows[(latest[original] == np.arange(len(rows))) & (original != np.arange(len(rows)))]
-    return revisions[(stored["import_id"].to_numpy()[revisions] == import_id) & (kind[revisions] == Kind.RATING)]
+    own: Ints = revisions[(stored["import_id"].to_numpy()[revisions] == import_id) & (kind[revisions] == Kind.RATING)]
+    return own
 
 
 def _restore_codebook(connection: Connection, study: Study, entries: list[Any]) -> None:

@@ -78,6 +78,8 @@ def merge_rater(study: Study, misspelt: str, into: str | None) -> None:
             raise UserError(f"{misspelt!r} and {into!r} are one rater already.")
         for rater in (source, *records.find(connection, raters, study_id=study.id, merged_into=source.id)):
             _change(connection, study, rater, f"merged into {target.name}", merged_into=target.id, role="coder")
+        if source.role == "master" and target.role == "coder":
+            _change(connection, study, target, "role master", role="master")
 
 
 def _spelled(connection: Connection, study: Study, name: str) -> records.Row:

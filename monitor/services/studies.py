@@ -1,7 +1,7 @@
 """Opening the database, and finding, creating and setting up studies."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -100,6 +100,12 @@ def settings(study: Study) -> Settings:
 
 
 def save_settings(study: Study, new: Settings) -> None:
+    new = replace(
+        new,
+        independence=checked_note(new.independence, "statement on independence"),
+        blinding=checked_note(new.blinding, "statement on blinding"),
+        sampling=checked_note(new.sampling, "statement on sampling"),
+    )
     with study.writing() as connection:
         old = asdict(Settings(**study_row(connection, study).settings))
         if changes := [

@@ -113,3 +113,9 @@ def test_every_option_is_explained_and_no_summary_is_cut_short():
 def test_help_begins_with_what_a_newcomer_needs():
     listed = re.findall(r"^  ([a-z][\w-]+)  ", CliRunner().invoke(cli, ["--help"]).stdout, re.MULTILINE)
     assert listed[:3] == ["demo", "import", "serve"] and sorted(listed) == sorted(cli.commands)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep file names in Unicode")
+def test_a_file_name_that_is_not_text_gets_a_message(ratings):
+    result = run("import", ratings.rename(ratings.with_name("caf\udce9.csv")), "--study", "s")
+    assert result.returncode == 1 and result.stderr.endswith("Retype or rename it.\n")

@@ -55,8 +55,8 @@ def take(study, source, codebook=None):
     )
 
 
-def assert_rebuilt(study, xlsx=False, respelled=0):
-    """Taken back into its own study, the export adds only the ratings that a merge has `respelled`."""
+def assert_rebuilt(study, xlsx=False):
+    """Taken back into its own study, the export adds nothing, even where a merge has respelled it."""
     copy = studies.create_study(study.database, OPERATOR, f"copy {next(_numbers)}")
     ratings, codebook = exported(study, "ratings", xlsx), read_codebook(exported(study, "codebook", xlsx))
     take(copy, ratings, codebook)
@@ -66,7 +66,7 @@ def assert_rebuilt(study, xlsx=False, respelled=0):
     if not xlsx:
         assert [describe_variable(each) for each in timelines_of(read_files([ratings], codebook=codebook))] == figures
     counts = take(study, ratings).counts
-    assert sum(n for name, n in counts.items() if name not in ("duplicate", "missing")) == respelled
+    assert sum(n for name, n in counts.items() if name not in ("duplicate", "missing")) == 0
     assert status(study)["variables"] == figures
     return copy
 
@@ -142,7 +142,7 @@ def test_exported_ratings_and_codebook_give_a_new_study_the_same_figures(study, 
         set_role(study, master, "master")
     studies.save_settings(study, studies.Settings(count_models=count_models))
     assert set(TABLES["ratings"](study)["kind"].dropna()) == {"rating", "revision", "conflict", "recode"}
-    copy = assert_rebuilt(study, xlsx, respelled=10)
+    copy = assert_rebuilt(study, xlsx)
     assert [replace(each, id=0) for each in list_raters(copy)] == [replace(each, id=0) for each in list_raters(study)]
 
 

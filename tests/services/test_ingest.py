@@ -12,7 +12,7 @@ from monitor.services.imports import accept_revisions, history, undo_import
 from monitor.services.ingest import ImportPlan, ingest_creating
 from monitor.services.loading import snapshot
 from monitor.services.mapping import remembered_options
-from monitor.services.raters import list_raters, merge_rater
+from monitor.services.raters import list_raters, merge_rater, set_role
 from monitor.services.status import status
 from monitor.services.studies import list_studies
 from monitor.store import records
@@ -210,3 +210,10 @@ def test_a_dataframe_is_stored_like_a_file(study):
     frame = pd.DataFrame({"item": [1, 1], "rater": ["A", "B"], "value": [2, 2.0]})
     assert monitor.ingest(frame, "trial", db=location(study.database)).counts["new"] == 2
     assert import_csv(study, "item,rater,value\n1,A,2.0\n1,B,2\n").import_id is None
+
+
+def test_a_master_who_is_merged_into_another_spelling_is_still_the_master(study):
+    import_csv(study, "item,rater,value\n1,R1,a\n2,R 1,a\n1,R2,a\n")
+    set_role(study, "R 1", "master")
+    merge_rater(study, "R 1", "R1")
+    assert {rater.name: rater.role for rater in list_raters(study)} == {"R1": "master", "R2": "coder"}

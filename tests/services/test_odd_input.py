@@ -15,7 +15,7 @@ from monitor.services.raters import set_role
 from monitor.services.review.guidance import remove_rule
 from monitor.services.review.rulings import withdraw
 from monitor.services.sources.manage import remove_source
-from monitor.services.studies import open_study
+from monitor.services.studies import Settings, open_study, save_settings, settings
 from tests.support import import_csv
 
 
@@ -40,3 +40,8 @@ def test_a_note_loses_what_cannot_be_stored_and_has_a_limit(any_study):
     with pytest.raises(UserError, match="Shorten it"):
         add_event(any_study, "other", "x" * 5001)
     assert [event.note for event in list_events(any_study)] == ["one caf"]
+
+
+def test_a_statement_for_the_report_loses_what_cannot_be_stored(study):
+    save_settings(study, Settings(blinding="caf\udce9"))
+    assert settings(study).blinding == "caf"

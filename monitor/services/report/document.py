@@ -137,7 +137,7 @@ def _is_about(alert: Alert, cause: Cause, naming: Naming) -> bool:
 def _groupings(study: Study, ledger: Ledger) -> dict[str, tuple[list[str], Ints]]:
     table = item_table(study, ledger.item_ids, "groups").drop(columns="item")
     return {
-        str(name).removeprefix(GROUP_PREFIX): (list(column.cat.categories), column.cat.codes.to_numpy(np.int64))
+        str(name).removeprefix(GROUP_PREFIX): (list(column.cat.categories), np.asarray(column.cat.codes, np.int64))
         for name, column in table.items()
     }
 

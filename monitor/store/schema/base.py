@@ -32,11 +32,9 @@ def identity() -> sa.Column[int]:
     return sa.Column("id", sa.Integer, primary_key=True)
 
 
-def owner(name: str, table: str, **options: Any) -> sa.Column[int]:
+def owner(name: str, table: str, *, nullable: bool = False, **options: Any) -> sa.Column[int]:
     """The row that this one belongs to, and is deleted with."""
-    return sa.Column(
-        name, sa.Integer, sa.ForeignKey(f"{table}.id", ondelete="CASCADE"), **{"nullable": False} | options
-    )
+    return sa.Column(name, sa.Integer, sa.ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=nullable, **options)
 
 
 def required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
