@@ -16,7 +16,7 @@ ROUND_KINDS = ("round_failed", "round_overdue")
 
 
 def reconcile(connection: Connection, study: Study, causes: Sequence[Cause], *, of_rounds: bool = False) -> None:
-    """`causes` is everything that the detector finds now, or with `of_rounds`, every alert of ROUND_KINDS that is due."""
+    """`causes` is all that the detector finds now, or with `of_rounds`, every alert of ROUND_KINDS that is due."""
     rater_ids = {row.name: row.id for row in records.find(connection, raters, study_id=study.id)}
     unmatched: dict[tuple[object, ...], list[records.Row]] = {}
     stored = records.find(connection, alerts, study_id=study.id)
