@@ -113,17 +113,15 @@ def encode(spellings: pa.Array, entry: Entry) -> tuple[Scale, Floats]:
     return Scale(level, categories, tuple(sets), entry.weights), np.array(codes, float)
 
 
-def assumption(name: str, entry: Entry, scale: Scale) -> str | None:
-    """The sentence that says which level was assumed, or None where it was declared."""
-    if entry.level:
-        return None
+def assumption(name: str, entry: Entry, scale: Scale) -> str:
+    """The sentence that says which level was assumed for an undeclared variable."""
     if scale.level == "interval":
-        return f"{name} is taken as interval, from its numbers. If they are codes, use --level nominal or ordinal."
+        return f"{name!r} is taken as interval, from its numbers. If they are codes, use --level nominal or ordinal."
     if scale.level == "multilabel":
-        return f"{name} is taken as multi-label, from its lists of labels. Declare that with --level multilabel."
+        return f"{name!r} is taken as multi-label, from its lists of labels. Declare that with --level multilabel."
     ordered = entry.categories or all(_is_number(category) for category in scale.categories)
     remedy = "--level ordinal" if ordered else "--level ordinal and --categories, lowest first"
-    return f"{name} is taken as nominal. If its categories have an order, use {remedy}."
+    return f"{name!r} is taken as nominal. If its categories have an order, use {remedy}."
 
 
 def _measurements(spellings: pa.Array, entry: Entry) -> Floats:

@@ -9,7 +9,7 @@ from monitor.errors import UserError
 from monitor.readers import limits
 from monitor.readers.cells import Cells
 from monitor.readers.codebook import Codebook, Entry
-from monitor.readers.coding import match_key
+from monitor.readers.coding import assumption, encode, match_key
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
@@ -17,6 +17,7 @@ from monitor.readers.sheet import listed
 from monitor.readers.values import MISSING, clean
 from monitor.stats.ratings import Ints, Mask
 
+ASSUMPTIONS_SAID = 3
 BLANK_IS_MISSING = "missing"
 _TICKS = ("x", "1", "y", "yes", "true", "✓", "✔")
 
@@ -63,8 +64,20 @@ def clean_variables(
     if errors:
         more = f" {len(errors) - 1} more of the columns have faults too." if errors[1:] else ""
         raise UserError(f"{errors[0]}{more}", [problem for error in errors for problem in error.problems])
+    notes += _assumptions(split["value"], entries)
     joined = {role: _back_in_place(columns, rows, len(variable)) for role, columns in split.items()}
     return Variables({"variable": variable, **joined}, entries, notes)
+
+
+def _assumptions(values: Mapping[str, Column], entries: Mapping[str, Entry]) -> list[str]:
+    undeclared = [name for name, column in values.items() if len(column.texts) and not entries[name].level]
+    said = [
+        assumption(name, entries[name], encode(values[name].texts, entries[name])[0])
+        for name in undeclared[:ASSUMPTIONS_SAID]
+    ]
+    if others := undeclared[ASSUMPTIONS_SAID:]:
+        said.append(f"The levels of {listed(others)} are assumed too. Declare them with --codebook.")
+    return said
 
 
 def _named_as_declared(variable: Column, codebook: Codebook, places: Places) -> Column:

@@ -22,7 +22,7 @@ from monitor.services.ingest_rules import STORED_AS, Contest, Outcome, classify
 from monitor.services.ledger import Variable
 from monitor.services.mapping import remember
 from monitor.services.studies import ensure_study
-from monitor.stats.ratings import Floats, Ints
+from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.store import bulk, items, ratings, records, studies
 from monitor.store.columns import NO_ROUND, NO_TIME, Kind
 from monitor.store.database import Database
@@ -263,5 +263,5 @@ def _vanished(connection: Connection, study: Study, plan: ImportPlan, rows: pa.T
     earlier = ratings.of_imports(connection, [copy.id for copy in copies]).select(KEY).cast(rows.select(KEY).schema)
     both = pa.concat_tables([rows.select(KEY), earlier])
     alike = first_alike(*map(to_numpy, both.columns))
-    lacking = (alike == np.arange(len(both)))[len(rows) :]
+    lacking: Mask = (alike == np.arange(len(both)))[len(rows) :]
     return filled(earlier["item_id"])[lacking]

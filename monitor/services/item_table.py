@@ -10,14 +10,14 @@ from monitor.readers.roles import GROUP_PREFIX
 from monitor.services.access import Study
 from monitor.services.grouping import positions_in
 from monitor.stats.ratings import Ints
-from monitor.store import item_details
+from monitor.store import items
 
 
 def item_table(study: Study, item_ids: Ints, *details: str) -> pd.DataFrame:
     """A row for each id: `item`, and those of `details` that any of these items has. Each group gets a column."""
     names = ("key", *details)
     with study.reading() as connection:
-        found = item_details.fetch(connection, study.id, np.unique(item_ids).tolist(), names)
+        found = items.columns(connection, study.id, np.unique(item_ids).tolist(), names)
     at = positions_in(item_ids, found["id"])
     columns = {"item" if name == "key" else name: pa.array(found[name], pa.string()) for name in names}
     if "groups" in columns:

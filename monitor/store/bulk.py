@@ -57,7 +57,8 @@ def insert(
 def fetch(connection: sa.Connection, query: sa.Select[Any], fields: Sequence[tuple[str, Any]]) -> NDArray[Any]:
     """The result as a NumPy record array, untouched by the columns' SQLAlchemy types."""
     with connection.execute(query) as result:
-        return np.fromiter(result.cursor, dtype=list(fields))  # type: ignore[attr-defined, no-any-return]
+        cursor: Any = result.cursor
+        return np.fromiter(cursor, dtype=list(fields))
 
 
 def as_table(found: NDArray[Any]) -> pa.Table:

@@ -98,17 +98,27 @@ class Database:
             raise StorageError(f"The database {self} cannot be used: {str(cause).splitlines()[0]}") from error
 
 
-def _url(location: str) -> sa.URL:
+def parse_location(location: str) -> sa.URL:
+    """A SQLite path or URL, or a PostgreSQL URL. No message repeats it, since it may hold a password."""
+    remedy = "Give the path of a SQLite file or a postgresql://USER@HOST/NAME URL."
     try:
         url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
     except (sa.exc.ArgumentError, ValueError):
-        raise UserError("The database URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST/NAME.") from None
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        query = {"connect_timeout": POSTGRES_CONNECT_SECONDS, **url.query}
-        return url.set(drivername="postgresql+psycopg", query=query)
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise UserError("The database must be the path of a SQLite file or a postgresql:// URL.")
-    return url.set(database=str(Path(str(url.database)).expanduser().resolve()))
+        raise UserError(f"The database's URL cannot be read. {remedy}") from None
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise UserError(f"Only SQLite and PostgreSQL can be used. {remedy}")
+    if location.count("@") > 1:  # the rest of such a password would be taken for the host, and shown
+        raise UserError("The URL holds more than one @. Write the one in its password as %40.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _url(location: str) -> sa.URL:
+    url = parse_location(location)
+    if url.get_backend_name() == "sqlite":
+        return url.set(database=str(Path(str(url.database)).expanduser().resolve()))
+    return url.set(query={"connect_timeout": POSTGRES_CONNECT_SECONDS, **url.query})
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:

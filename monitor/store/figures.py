@@ -14,7 +14,7 @@ RUNS_KEPT = 500
 _IDENTITY = ("scope", "rater_id", "partner_id")
 
 
-def summary_marks(connection: sa.Connection, variable_id: int) -> records.Row | None:
+def summary_marks(connection: sa.Connection, variable_id: int) -> sa.Row[Any, Any] | None:
     query = sa.select(summaries.c.signature, summaries.c.last_import_id).filter_by(variable_id=variable_id)
     return connection.execute(query).first()
 
@@ -33,7 +33,9 @@ def save_windows(
         tuple(row[name] for name in _IDENTITY): row
         for row in connection.execute(series.select().filter_by(variable_id=variable_id)).mappings()
     }
-    columns = {name: np.where(column == column, column, None).tolist() for name, column in overall.items()}  # NaN: null
+    columns = {
+        name: np.where(column == column, column, np.array(None)).tolist() for name, column in overall.items()
+    }  # NaN: null
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     fresh_ids = iter(bulk.new_ids(connection, series, sum(_identity(row) not in stored for row in rows)).tolist())
     added, changed, cuts, ids = [], [], [], []

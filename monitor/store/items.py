@@ -1,6 +1,6 @@
 """Queries on items and their reference values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,9 +44,27 @@ def _ids_of(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> sa
 
 
 def by_ids(connection: sa.Connection, study_id: int, ids: Sequence[int]) -> dict[int, Row]:
-    # `+ 0` keeps SQLite from scanning the study's index in place of looking up each id.
-    query = items.select().where(items.c.study_id + 0 == study_id)
-    return {row.id: row for part in bulk.chunks(ids) for row in connection.execute(query.where(items.c.id.in_(part)))}
+    return {row.id: row for query in _with_ids(items.select(), study_id, ids) for row in connection.execute(query)}
+
+
+def columns(connection: sa.Connection, study_id: int, ids: Sequence[int], names: Sequence[str]) -> NDArray[Any]:
+    """Records of `id` and the named columns, in no order: `by_ids` for very many."""
+    fields = [("id", np.int64), *((name, object) for name in names)]
+    queries = _with_ids(sa.select(*(items.c[name] for name, _ in fields)), study_id, ids)
+    return np.concatenate([np.empty(0, fields), *(bulk.fetch(connection, query, fields) for query in queries)])
+
+
+def _with_ids(query: sa.Select[Any], study_id: int, ids: Sequence[int]) -> Iterator[sa.Select[Any]]:
+    # `+ 0` keeps the database from scanning the study's index in place of looking up each id.
+    return (query.where(items.c.study_id + 0 == study_id, items.c.id.in_(part)) for part in bulk.chunks(ids))
+
+
+def containing(connection: sa.Connection, study_id: int, words: str) -> NDArray[np.int64]:
+    """The ids of items whose name, text, cluster or groups contain these words."""
+    searched = (items.c[name] for name in ("key", "text", "cluster", "groups"))
+    holds = sa.or_(*(column.icontains(words.replace("\0", ""), autoescape=True) for column in searched))
+    query = sa.select(items.c.id).where(items.c.study_id == study_id, holds)
+    return np.asarray(bulk.fetch(connection, query, [("id", np.int64)])["id"])
 
 
 def detail(connection: sa.Connection, study_id: int, name: str) -> NDArray[Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from monitor.errors import UserError
+from monitor.store.database import parse_location
 
 MOST_ROWS = 2_000_000
 CONNECT_SECONDS = 10
@@ -17,18 +18,8 @@ _SQLITE_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNC
 
 
 def url_of(location: str, password: str = "") -> sa.URL:
-    remedy = "Give the path of a SQLite file, or a URL such as postgresql://USER@HOST/NAME."
-    try:
-        url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
-    except (sa.exc.ArgumentError, ValueError):
-        raise UserError(f"The database's URL cannot be read. {remedy}") from None
-    if url.get_backend_name() == "sqlite":
-        return url
-    if url.get_backend_name() not in ("postgres", "postgresql"):
-        raise UserError(f"A query can read SQLite and PostgreSQL. {remedy}")
-    if location.count("@") > 1:  # the rest of such a password would be taken for the host, and shown
-        raise UserError("The URL holds more than one @. Give the password apart, or write its @ as %40.")
-    return url.set(drivername="postgresql+psycopg", password=password or None)
+    url = parse_location(location)
+    return url if url.get_backend_name() == "sqlite" else url.set(password=password or None)
 
 
 def select(url: sa.URL, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:

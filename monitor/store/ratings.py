@@ -91,7 +91,9 @@ def declared_after(connection: sa.Connection, study_id: int, import_id: int) -> 
     own = imports.c.study_id == study_id
     following = sa.select(sa.func.min(imports.c.id)).where(own, imports.c.id > import_id).scalar_subquery()
     query = sa.select(imports.c.declared).where(own, imports.c.id <= following.correlate(None))
-    return connection.scalar(query.where(imports.c.declared.is_not(None)).order_by(imports.c.id.desc()).limit(1))
+    latest = query.where(imports.c.declared.is_not(None)).order_by(imports.c.id.desc()).limit(1)
+    declared: dict[str, Any] | None = connection.scalar(latest)
+    return declared
 
 
 def _pages(connection: sa.Connection, study_id: int, after_import: int) -> Iterator[sa.ColumnElement[bool]]:

@@ -3,7 +3,9 @@ import pytest
 
 from monitor.errors import UserError
 from monitor.readers.codebook import Entry
-from monitor.readers.coding import assumption, encode, match_key, natural_order, rater_key
+from monitor.readers.coding import encode, match_key, natural_order, rater_key
+from monitor.readers.options import ReadOptions
+from monitor.readers.read import Source, read_files
 from monitor.stats.ratings import Scale
 
 
@@ -59,6 +61,8 @@ def test_values_that_do_not_fit_the_entry_are_refused(entry):
         coded("low", "high", **entry)
 
 
-def test_only_an_undeclared_level_is_an_assumption():
-    assert "--level ordinal" in assumption("tone", Entry(), Scale("nominal", ("1", "2")))
-    assert assumption("tone", Entry("nominal"), Scale("nominal")) is None
+def test_an_assumed_level_is_said_and_a_declared_one_is_not():
+    source = Source("a.csv", b"item,rater,tone\n1,A,1\n1,B,2\n")
+    said = " ".join(read_files([source], ReadOptions(value=("tone",))).understood)
+    assert "'tone' is taken as nominal. If its categories have an order, use --level ordinal." in said
+    assert "taken as" not in " ".join(read_files([source], ReadOptions(value=("tone",), level="nominal")).understood)

@@ -47,6 +47,12 @@ def test_other_kinds_of_database_are_refused():
         open_database("mysql://127.0.0.1/x")
 
 
+def test_a_password_with_an_at_sign_is_not_shown():
+    with pytest.raises(UserError, match="%40") as refusal:
+        open_database("postgresql://lead:top@secret@127.0.0.1/x")
+    assert "secret" not in str(refusal.value)
+
+
 def test_times_come_back_in_utc(any_database):
     noon = datetime(2026, 6, 1, 12, tzinfo=timezone(timedelta(hours=2)))
     with any_database.writing() as connection:

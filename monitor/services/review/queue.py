@@ -17,7 +17,8 @@ from monitor.services.review.values import Speller, differ, spell_all
 from monitor.services.review.votes import tolerance_of
 from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Floats, Ints, Mask
-from monitor.store import item_details, rulings
+from monitor.store import rulings
+from monitor.store.items import containing
 
 COLUMNS = ("item", "variable", "status", "categories", "ratings", "ruling", "reason", "ruled_by", "ruled_at")
 
@@ -88,7 +89,7 @@ class Queue:
             kept &= self._involving([name for name in dict.fromkeys((wanted.rater, wanted.partner)) if name])
         if words := wanted.search.strip():
             with self._study.reading() as connection:
-                kept &= np.isin(self.item_ids, item_details.containing(connection, self._study.id, words))
+                kept &= np.isin(self.item_ids, containing(connection, self._study.id, words))
         found = np.flatnonzero(kept)
         return found[np.argsort(-self.disputes.moment[found], kind="stable")] if wanted.newest_first else found
 
