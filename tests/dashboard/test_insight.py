@@ -136,7 +136,8 @@ def test_severity_is_the_offset_from_the_others(study):
 
 
 def test_the_recode_list_is_what_the_rater_coded_alone_while_drifting(any_study):
-    rows = drifting_rows(until=1100)
+    recovery = simulated_rows(1500, first=ITEMS)
+    rows = drifting_rows(until=1100) + [row for at, row in enumerate(recovery) if at % 10 != 1]
     alert = drift_alert(load(any_study, rows=rows))
     whole, raters = alert.cause.whole, Counter(row["item"] for row in rows)
     alone = [row for row in rows if row["rater"] == "R1" and raters[row["item"]] == 1]

@@ -14,14 +14,13 @@ from tests.calibration.helpers import cells
 from tests.dashboard.browsing import PATIENCE, Visitor
 from tests.support import as_csv, serving, simulated_rows
 
-ITEMS, ONSET, LATER_ITEMS = 900, 500, 900
+ITEMS, ONSET, LATER_ITEMS = 900, 500, 2000
+HOUR, INSTANT = timedelta(hours=1), timedelta(microseconds=100)  # later ratings fit between the retraining and now
 REFERENCES = {"C1": "b", "C2": "c"}
 
 
-def ratings_file(items, first=0, drift=range(0)):
-    """An item a minute, the last of the first file an hour ago. Each has two of three raters."""
-    start = now() - timedelta(minutes=ITEMS + 60) if drift else now()
-    step = timedelta(minutes=1) if drift else timedelta(milliseconds=1)
+def ratings_file(items, start, step, first=0, drift=range(0)):
+    """Nine items in ten have two of the three raters."""
     rows = simulated_rows(items, raters=3, slip=0.03, drift=drift, first=first)
     timed = [row | {"time": (start + at // 2 * step).isoformat()} for at, row in enumerate(rows)]
     return as_csv([row for at, row in enumerate(timed) if at % 20 != 1]).encode()
@@ -96,7 +95,7 @@ def test_a_lead_goes_from_an_import_through_drift_and_retraining_to_the_report(p
         lead.sees("Welcome to raterwatch")
         assert page.get_by_role("dialog").count() == 0
         lead.presses("Import a file", sees="Name of the new study")
-        imports(lead, "so far.csv", ratings_file(ITEMS, drift=range(ONSET, ITEMS)))
+        imports(lead, "so far.csv", ratings_file(ITEMS, now() - (ITEMS + 1) * HOUR, HOUR, drift=range(ONSET, ITEMS)))
 
         lead.follows("See the study's figures", to="My study")
         lead.sees("Rater drift: R1")
@@ -116,7 +115,7 @@ def test_a_lead_goes_from_an_import_through_drift_and_retraining_to_the_report(p
         lead.presses("Save the event", sees="Too few shared items to tell")
 
         lead.follows("Import", to="Import")
-        imports(lead, "since.csv", ratings_file(LATER_ITEMS, first=ITEMS))
+        imports(lead, "since.csv", ratings_file(LATER_ITEMS, now(), INSTANT, first=ITEMS))
         lead.follows("Overview", to="My study")
         lead.sees("No alert needs attention")
         lead.follows(re.compile(r"Recode \d+ ratings of R1"), to="Rater drift: R1")
@@ -126,5 +125,5 @@ def test_a_lead_goes_from_an_import_through_drift_and_retraining_to_the_report(p
 
         lead.follows("Report", to="Report")
         report = lead.downloads("Download the report").decode()
-    for told in ("Rater drift: R1", "Spoke to R1 on Monday.", "Went through b and c.", "Anchors", "show recovery"):
+    for told in ("Rater drift: R1", "Spoke to R1 on Monday.", "Went through b and c.", "Anchors", "Recovery shown on"):
         assert told in report
