@@ -15,7 +15,14 @@ from benchmarks.drill_postgres import limit_file_size, wait_for
 from monitor.cli.main import main as raterwatch
 
 # Commands start with their libraries loaded, so that a random moment falls in their work and not in Python's start.
-LOADED = ["benchmarks.drill_checks", "monitor.cli.main", "monitor.services.import_files", "httpx", "pandas", "psycopg"]
+LOADED = [
+    "benchmarks.drill_checks",
+    "monitor.cli.main",
+    "monitor.services.importing.files",
+    "httpx",
+    "pandas",
+    "psycopg",
+]
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(LOADED)
 

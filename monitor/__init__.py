@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from monitor.services.frames import agreement, detect_drift
-    from monitor.services.ingest_frame import ingest
+    from monitor.services.importing.frame import ingest
 
 __all__ = ["agreement", "detect_drift", "ingest"]
 
-_HOMES = {"agreement": "frames", "detect_drift": "frames", "ingest": "ingest_frame"}
+_HOMES = {"agreement": "frames", "detect_drift": "frames", "ingest": "importing.frame"}
 
 # A wheel holds `dashboard` and `migrations` inside this package; a checkout holds them beside it.
 if not (Path(__file__).parent / "migrations").is_dir():

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from monitor.services.access import Study
-from monitor.services.imports import Import, accept_revisions, history, undo_import
+from monitor.services.importing.history import Import, accept_revisions, history, undo_import
 
 from ..filters import bar
 from ..text import count, day, plain

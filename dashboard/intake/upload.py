@@ -10,8 +10,8 @@ from monitor.readers.reading import Reading
 from monitor.services.access import Study
 from monitor.services.calibration.history import calibration_history
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportSummary
-from monitor.services.uploads import Content, Trial, Upload, store_upload, try_upload
+from monitor.services.importing.ingest import ImportSummary
+from monitor.services.importing.uploads import Content, Trial, Upload, store_upload, try_upload
 
 from ..page_list import Visit
 from ..text import count, plain

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from monitor.services.access import Study
-from monitor.services.imports import history
+from monitor.services.importing.history import history
 from monitor.services.insight.measures import rated_variables
 from monitor.services.report.document import report
 from monitor.services.studies import settings

@@ -49,8 +49,8 @@ def import_(
     The database and the study are created on first use.
     """
     from monitor.services.access import OPERATOR
-    from monitor.services.import_files import read_for_study
-    from monitor.services.ingest import ImportPlan, ingest_creating
+    from monitor.services.importing.files import read_for_study
+    from monitor.services.importing.ingest import ImportPlan, ingest_creating
     from monitor.services.studies import find_study
     from monitor.services.unstored import codebook_at, sources_of
     from monitor.store.columns import Kind
@@ -89,7 +89,7 @@ def import_(
 @json_option
 def history(study: "Study", as_json: bool) -> None:
     """A study's imports, newest first."""
-    from monitor.services.imports import history
+    from monitor.services.importing.history import history
 
     found = history(study)
     if as_json:
@@ -116,7 +116,7 @@ def history(study: "Study", as_json: bool) -> None:
 @json_option
 def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
     """Take back an import, by default the latest."""
-    from monitor.services.imports import undo_import
+    from monitor.services.importing.history import undo_import
 
     undone = undo_import(study, import_id)
     answer(as_json, asdict(undone), f"Undid import {undone.id} of {undone.source}: {undone.summary.tally()}.")

@@ -15,8 +15,8 @@ from monitor.readers.coding import rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.readers.reading import Reading
-from monitor.services import marks
 from monitor.services.grouping import first_seen, number_clusters, positions_in
+from monitor.services.importing import marks
 from monitor.services.ledger import Ledger, Rater, Round, Rows, Variable
 from monitor.services.timeline import Timeline, build_timeline
 from monitor.stats.ratings import Ints

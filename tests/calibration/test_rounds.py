@@ -18,10 +18,10 @@ from monitor.services.calibration.returned import upload_sheets
 from monitor.services.calibration.sheets import rating_sheets
 from monitor.services.calibration.suggestions import suggest_items
 from monitor.services.codebook import save_variable
-from monitor.services.import_files import read_for_study
-from monitor.services.imports import undo_import
-from monitor.services.ingest import ImportPlan, ingest
-from monitor.services.mapping import remembered_options
+from monitor.services.importing.files import read_for_study
+from monitor.services.importing.history import undo_import
+from monitor.services.importing.ingest import ImportPlan, ingest
+from monitor.services.importing.mapping import remembered_options
 from monitor.services.refresh import refresh
 from monitor.services.review.rulings import rule
 from monitor.services.spreadsheets import to_csv, to_xlsx

@@ -14,7 +14,7 @@ from monitor.services.calibration.review import review_round
 from monitor.services.calibration.sets import correct_reference
 from monitor.services.calibration.verdicts import FAIL, PASS, UNDECIDED, Attempt, certify
 from monitor.services.codebook import save_variable
-from monitor.services.imports import history
+from monitor.services.importing.history import history
 from monitor.services.raters import set_role
 from monitor.services.refresh import refresh
 from monitor.stats.core import against_rest, between

@@ -6,7 +6,7 @@ from monitor.dashboard.intake.mapping import in_page_words
 from monitor.readers.options import ReadOptions
 from monitor.services.access import OPERATOR, Actor, Membership, Role
 from monitor.services.accounts.tokens import authenticate
-from monitor.services.imports import history
+from monitor.services.importing.history import history
 from monitor.services.loading import snapshot
 from monitor.services.raters import list_raters, merged_spellings
 from monitor.services.sources.manage import add_source, list_sources

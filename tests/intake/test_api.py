@@ -16,7 +16,7 @@ from monitor.server.api import answers, batch, build_api
 from monitor.services.access import OPERATOR, Actor, Membership, Role, now
 from monitor.services.accounts import tokens
 from monitor.services.accounts.tokens import issue_token, list_tokens, revoke_token
-from monitor.services.imports import history
+from monitor.services.importing.history import history
 from monitor.services.loading import snapshot
 from monitor.services.refresh import refresh
 from monitor.services.status import status

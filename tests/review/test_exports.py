@@ -23,9 +23,9 @@ from monitor.services.access import OPERATOR
 from monitor.services.alerts import list_alerts, set_state
 from monitor.services.codebook import save_variable
 from monitor.services.exports.files import TABLES, file_content
-from monitor.services.import_files import read_for_study
-from monitor.services.ingest import ImportPlan, ingest
-from monitor.services.mapping import remembered_options
+from monitor.services.importing.files import read_for_study
+from monitor.services.importing.ingest import ImportPlan, ingest
+from monitor.services.importing.mapping import remembered_options
 from monitor.services.raters import list_raters, merge_rater, set_role, set_training
 from monitor.services.recodes import recode_list
 from monitor.services.refresh import refresh

@@ -8,10 +8,10 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.services.access import OPERATOR
 from monitor.services.codebook import codebook_of, save_variable
-from monitor.services.imports import accept_revisions, history, undo_import
-from monitor.services.ingest import ImportPlan, ingest_creating
+from monitor.services.importing.history import accept_revisions, history, undo_import
+from monitor.services.importing.ingest import ImportPlan, ingest_creating
+from monitor.services.importing.mapping import remembered_options
 from monitor.services.loading import snapshot
-from monitor.services.mapping import remembered_options
 from monitor.services.raters import list_raters, merge_rater, set_role
 from monitor.services.status import status
 from monitor.services.studies import list_studies

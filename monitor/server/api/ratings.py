@@ -9,7 +9,7 @@ from monitor.server.api.batch import SCHEMA, limited_body, read_batch
 from monitor.server.api.failures import Failure
 from monitor.server.api.guard import WritableStudy
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportPlan, ImportSummary, ingest
+from monitor.services.importing.ingest import ImportPlan, ImportSummary, ingest
 from monitor.services.studies import checked_name
 from monitor.store.columns import Kind
 

@@ -18,7 +18,7 @@ from monitor.services.access import Role, Study
 from monitor.services.calibration.rounds import open_row
 from monitor.services.calibration.scoring import asked_rater
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportPlan, ImportSummary, store_reading
+from monitor.services.importing.ingest import ImportPlan, ImportSummary, store_reading
 from monitor.store import calibration, records
 from monitor.store.schema.studies import rounds
 

@@ -14,7 +14,7 @@ from monitor.services.access import Study, now
 from monitor.services.calibration.alerts import sync_alerts
 from monitor.services.calibration.sets import set_in_use, set_row
 from monitor.services.codebook import find_variable, read_variables
-from monitor.services.ingest_names import Names
+from monitor.services.importing.names import Names
 from monitor.services.raters import rater_row, rater_rows
 from monitor.services.studies import checked_name
 from monitor.store import calibration, items, records, studies

@@ -15,7 +15,7 @@ from monitor.readers.read import read_records
 from monitor.services.access import Role, Study, now
 from monitor.services.calibration.rounds import handed_in, invited, open_row
 from monitor.services.codebook import read_variables
-from monitor.services.ingest import ImportPlan, store_reading
+from monitor.services.importing.ingest import ImportPlan, store_reading
 from monitor.services.ledger import Variable
 from monitor.services.loading import snapshot
 from monitor.services.raters import own_row, rater_row, rater_rows

@@ -14,8 +14,8 @@ from monitor.readers.reading import ITEMS_SCHEMA, RATINGS_SCHEMA, REFERENCES_SCH
 from monitor.services.access import Role, Study, now
 from monitor.services.calibration.alerts import sync_alerts
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportPlan, ingest, store_reading
-from monitor.services.ingest_names import Names
+from monitor.services.importing.ingest import ImportPlan, ingest, store_reading
+from monitor.services.importing.names import Names
 from monitor.services.loading import snapshot
 from monitor.services.review.rulings import Value, checked_value
 from monitor.services.studies import checked_name

@@ -11,7 +11,7 @@ from monitor.services.demo.calibration import add_open_round
 from monitor.services.demo.review import hold_meetings
 from monitor.services.demo.simulation import CALIBRATION_SET, CODEBOOK, DAYS, DRIFTER, simulate
 from monitor.services.events import add_event
-from monitor.services.ingest import ImportPlan, ingest
+from monitor.services.importing.ingest import ImportPlan, ingest
 from monitor.services.refresh import refresh
 from monitor.services.studies import create_study, save_settings, settings
 from monitor.store.database import Database

@@ -12,7 +12,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source
 from monitor.readers.reading import Reading
 from monitor.services.access import Study
-from monitor.services.import_files import read_for_study
+from monitor.services.importing.files import read_for_study
 from monitor.services.sources.parts import Address, Part, UnreachableError
 
 SETTLING = timedelta(seconds=5)

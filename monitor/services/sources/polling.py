@@ -13,9 +13,9 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Membership, Role, Study, now
 from monitor.services.codebook import codebook_of
-from monitor.services.ingest import ImportPlan, ImportSummary, store_reading
-from monitor.services.ingest_names import Names
-from monitor.services.mapping import remembered_options, saved_options
+from monitor.services.importing.ingest import ImportPlan, ImportSummary, store_reading
+from monitor.services.importing.mapping import remembered_options, saved_options
+from monitor.services.importing.names import Names
 from monitor.services.sources.kinds import KINDS
 from monitor.services.sources.manage import is_undone, source_row
 from monitor.services.sources.parts import Address, Part, UnreachableError, digest

@@ -13,9 +13,9 @@ from monitor.errors import UserError
 from monitor.readers.codebook import Entry
 from monitor.readers.coding import encode, match_key, rater_key
 from monitor.readers.reading import Reading
-from monitor.services import marks
 from monitor.services.access import Study, now
 from monitor.services.codebook import declare, ensure_variables, read_variables
+from monitor.services.importing import marks
 from monitor.services.ledger import Variable
 from monitor.services.studies import checked_name, study_row
 from monitor.stats.ratings import Ints, Mask

@@ -13,14 +13,14 @@ from sqlalchemy import Connection
 from monitor.arrow import filled, to_arrow, to_numpy, whole
 from monitor.readers.coding import encode, match_key
 from monitor.readers.reading import Reading
-from monitor.services import marks
 from monitor.services.access import Actor, Study, now
 from monitor.services.declared import to_keep
 from monitor.services.grouping import first_alike
-from monitor.services.ingest_names import Names
-from monitor.services.ingest_rules import STORED_AS, Contest, Outcome, classify
+from monitor.services.importing import marks
+from monitor.services.importing.mapping import remember
+from monitor.services.importing.names import Names
+from monitor.services.importing.rules import STORED_AS, Contest, Outcome, classify
 from monitor.services.ledger import Variable
-from monitor.services.mapping import remember
 from monitor.services.studies import ensure_study
 from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.store import bulk, items, ratings, records, studies

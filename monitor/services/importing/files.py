@@ -12,7 +12,7 @@ from monitor.readers.reading import Reading
 from monitor.services.access import Study
 from monitor.services.calibration.returned import read_returned
 from monitor.services.codebook import codebook_of
-from monitor.services.mapping import names_columns, remembered_options
+from monitor.services.importing.mapping import names_columns, remembered_options
 from monitor.services.raters import list_raters
 
 

@@ -9,7 +9,7 @@ from monitor.readers.read import read_frame
 from monitor.services.access import OPERATOR
 from monitor.services.codebook import codebook_of
 from monitor.services.frames import frame_options
-from monitor.services.ingest import ImportPlan, ImportSummary, ingest_creating
+from monitor.services.importing.ingest import ImportPlan, ImportSummary, ingest_creating
 from monitor.services.studies import find_study, open_database
 from monitor.stats.ratings import Level
 

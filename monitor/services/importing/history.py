@@ -12,7 +12,7 @@ from monitor.errors import NotFoundError, UserError
 from monitor.services.access import Study, now
 from monitor.services.codebook import declare, read_variables, saved_entry
 from monitor.services.grouping import first_alike
-from monitor.services.ingest import KEY, ImportSummary, add_ratings, begin_import, end_import
+from monitor.services.importing.ingest import KEY, ImportSummary, add_ratings, begin_import, end_import
 from monitor.stats.ratings import Ints
 from monitor.store import ratings, records, studies, undo
 from monitor.store.columns import Kind

@@ -9,8 +9,8 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Preview, Source, preview
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Role
-from monitor.services.import_files import read_for_study
-from monitor.services.ingest import ImportPlan, ImportSummary, ingest_creating
+from monitor.services.importing.files import read_for_study
+from monitor.services.importing.ingest import ImportPlan, ImportSummary, ingest_creating
 from monitor.services.studies import find_study
 from monitor.store.columns import Kind
 from monitor.store.database import Database

@@ -1,0 +1,1 @@
+"""From a reading to stored rows, and back out again by undo."""
