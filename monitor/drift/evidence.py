@@ -11,6 +11,7 @@ from monitor.stats.arrays import add_up, distinct
 from monitor.stats.ratings import Floats, Ints, Mask
 
 HALF_SPENT = 3500  # checks after which half of the false-alarm rate is spent
+SPLIT = 1.35  # raters stray from any model most in its far tails, so each variable gets less than an even share
 CEILING = 1e30
 TILTS = np.geomspace(0.01, 6, 20)
 
@@ -23,7 +24,7 @@ def onset_prior(checks: ArrayLike, half_spent: float = HALF_SPENT) -> Floats:
 
 def enough(watch: Watch) -> float:
     """The log evidence that a mixture of likelihood ratios passes only at the study's false-alarm rate (Ville)."""
-    return math.log(watch.variables / watch.false_alarm_rate)
+    return math.log(watch.variables**SPLIT / watch.false_alarm_rate)
 
 
 def accumulate(totals: Floats, subject: Ints, ratios: Floats, check: Ints, entry: Floats, prior: Floats) -> Floats:
