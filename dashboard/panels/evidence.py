@@ -37,7 +37,7 @@ def show_evidence(study: Study, finding: Finding, measure: Measure) -> None:
 
 def _before_and_since(found: Evidence, finding: Finding, measure: Measure, span: Span) -> None:
     is_measured = found.whole.timeline.scale.is_measurement
-    since = f"From {finding.since} until recovery" if finding.recovered_moment else f"Since {finding.since}"
+    since = f"From {finding.since} until it ended" if finding.recovered_moment else f"Since {finding.since}"
     periods = {title: each for title, each in (("Before", found.before), (since, found.since)) if len(each)}
     for column, (title, compared) in zip(st.columns(2, gap="large"), periods.items(), strict=False):
         with column:

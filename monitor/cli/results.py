@@ -16,14 +16,13 @@ if TYPE_CHECKING:
     from monitor.services.access import Study
     from monitor.services.timeline import Timeline
 
-_master_option = click.option("--master", metavar="RATER", help="The master coder, whom the others are held against.")
 _SHARE = NumberRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command()
 @files_argument
 @reading_options
-@_master_option
+@click.option("--master", metavar="RATER", help="The master coder, whom the others are held against.")
 @json_option
 def agree(as_json: bool, **reading: Any) -> None:
     """Agreement of files, with no database."""
@@ -35,7 +34,6 @@ def agree(as_json: bool, **reading: Any) -> None:
 @click.command()
 @files_argument
 @reading_options
-@_master_option
 @click.option("--target", type=_SHARE, default=0.667, show_default=True, help="The agreement that the team must keep.")
 @click.option("--false-alarm-rate", type=_SHARE, default=0.05, show_default=True, help="The chance of any false alert.")
 @json_option
@@ -80,7 +78,7 @@ def alerts(study: "Study", withdrawn: bool, as_json: bool) -> None:
 
 
 def _timelines(
-    files: Sequence[Path], options: ReadOptions, codebook_file: Path | None, master: str | None
+    files: Sequence[Path], options: ReadOptions, codebook_file: Path | None, master: str | None = None
 ) -> "list[Timeline]":
     from monitor.services.unstored import read_paths, timelines_of
 

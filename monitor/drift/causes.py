@@ -20,7 +20,7 @@ def one_for_each_cause(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         for index, old in current:
             if (old.kind, old.rater, old.partner) == (new.kind, new.rater, new.partner):
                 ends = None if old.recovered is None or new.recovered is None else max(old.recovered, new.recovered)
-                kept[index] = replace(old, recovered=ends)
+                kept[index] = replace(old, recovered=ends, ended=None)
                 break
             if _explains(old, new) and new.kind != "team_agreement_fall":
                 break

@@ -124,7 +124,7 @@ class Changes:
                 continue
             own = np.flatnonzero(checks_of(who, block, self.stream) & (block.own > finding.detected))
             part, applies = symptom(finding.way, block.value[own], block.against[own], self.watch.scale)
-            shown = recovery.advance(part[applies])
+            shown = recovery.advance(part[applies], block.at[own[applies]])
             if shown is not None:
                 self.ledger.close(finding, int(block.at[own[applies][shown]]))
 

@@ -30,9 +30,9 @@ class Way:
 
 @dataclass(frozen=True)
 class Finding:
-    """`onset`, `detected`, `recovered` and `absorbed` are positions in the stream.
+    """`onset`, `detected`, `recovered`, `ended` and `absorbed` are positions in the stream.
 
-    Only `recovered` and `absorbed` depend on ratings after `detected`.
+    Only the last three depend on ratings after `detected`.
     """
 
     kind: Kind
@@ -41,6 +41,7 @@ class Finding:
     detected: int
     partner: int | None = None  # the second rater of a pair, or the master in a fall that the master may have caused
     recovered: int | None = None
+    ended: int | None = None  # in hindsight, where a drift that has recovered was over
     absorbed: int | None = None  # where a later finding that explains this one was detected
     categories: tuple[int, ...] = ()  # those now given wrongly
     evidence: float = 0.0  # in natural log units; more is surer

@@ -27,8 +27,8 @@ class Ledger:
 
     def close(self, finding: Finding, recovered: int) -> None:
         index = self.findings.index(finding)
-        self.findings[index] = replace(finding, recovered=recovered)
-        self.recoveries.pop(index, None)
+        recovery = self.recoveries.pop(index, None)
+        self.findings[index] = replace(finding, recovered=recovered, ended=recovery.ended if recovery else None)
 
     def dumps(self) -> str:
         recoveries = [(index, asdict(recovery)) for index, recovery in self.recoveries.items()]

@@ -79,12 +79,12 @@ def _scan(repeats: Repeats, watch: Watch, rater: int | None, log_share: float) -
         finding, recovery = min(found, key=lambda hit: hit[0].detected)
         repeats = repeats.take(np.flatnonzero(repeats.position > finding.detected))
         part, applies = symptom(finding.way or Way("noisier"), repeats.value, repeats.first, watch.scale)
-        shown = recovery.advance(part[applies])
+        shown = recovery.advance(part[applies], repeats.position[applies])
         if shown is None:
             yield finding
             return
         recovered = int(repeats.position[applies][shown])
-        yield replace(finding, recovered=recovered)
+        yield replace(finding, recovered=recovered, ended=recovery.ended)
         repeats = repeats.take(np.flatnonzero(repeats.position > recovered))
 
 

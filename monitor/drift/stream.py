@@ -31,7 +31,6 @@ class Watch:
 
     scale: Scale
     axis: Axis = "time"
-    master: int | None = None
     variables: int = 1  # how many share the study's false-alarm rate
     false_alarm_rate: float = 0.05
     target: float = 0.667

@@ -9,6 +9,7 @@ from monitor.drift.findings import Way
 from monitor.drift.models import is_numeric
 from monitor.stats.ratings import Floats, Ints, Mask, Scale
 
+ENDED_EVIDENCE = 3.0  # about 20 to 1 that the drift was over, so that few drifted ratings fall after its end
 RECOVERY_EVIDENCE = 8.0
 LIKELY_SHARE_OF_SHIFT = 0.55  # a shift is measured just when it looks its worst
 
@@ -68,6 +69,7 @@ class Recovery:
     gain: float
     total: float = 0.0
     seen: int = 0
+    ended: int | None = None  # position of the last rating that may still have been made under the drift
 
     @classmethod
     def of(cls, before: float, after: Floats, unit: Ints) -> "Recovery":
@@ -77,7 +79,7 @@ class Recovery:
         trust = len(after) / (len(after) + 10)  # a few ratings overstate the shift and understate the variance
         return cls(before + trust * shift / 2, trust * shift / variance)
 
-    def advance(self, parts: Floats) -> int | None:
+    def advance(self, parts: Floats, positions: Ints) -> int | None:
         """The index of the part that shows recovery, if one does."""
         if not len(parts):
             return None
@@ -86,4 +88,7 @@ class Recovery:
         # The bar rises with time, so that a drift that lasts is not cleared by a lucky run.
         shown = path >= RECOVERY_EVIDENCE + 1.5 * np.log1p((self.seen + np.arange(len(parts))) / 200)
         self.total, self.seen = float(path[-1]), self.seen + len(parts)
-        return int(shown.argmax()) if shown.any() else None
+        index = int(shown.argmax()) if shown.any() else None
+        if len(doubtful := np.flatnonzero(path[:index] < ENDED_EVIDENCE)):
+            self.ended = int(positions[doubtful[-1]])
+        return index

@@ -36,7 +36,7 @@ def describe(finding: Finding, scale: Scale, raters: Sequence[str], when: Callab
             agreement = "the team's agreement" if finding.rater is None else f"{who}'s agreement with the others"
             return (
                 f"Since {onset}, {agreement}{label} is below the target of {finding.before:g}: "
-                f"alpha is about {finding.after:.2f} over {finding.ratings:,} checked ratings."
+                f"alpha was about {finding.after:.2f} over the {finding.ratings:,} checked ratings that showed it."
             )
         case "case_mix":
             return f"Since about {onset}, the items have changed: {_mix(finding, scale)}; this is no rater's fault."

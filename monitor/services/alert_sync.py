@@ -48,7 +48,7 @@ def reconcile(connection: Connection, study: Study, causes: Sequence[Cause], *, 
         _follow(connection, alert.id, alert.state, cause_of(alert), cause)
 
     for row in (row for rows in unmatched.values() for row in rows if row.state != "withdrawn"):
-        change_state(connection, row.id, "withdrawn", "The ratings or settings changed, and no longer show this.")
+        change_state(connection, row.id, "withdrawn", "The ratings no longer show this, or another alert explains it.")
 
 
 def same_period(old: Cause, new: Cause) -> bool:

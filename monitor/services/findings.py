@@ -46,6 +46,7 @@ class Finding:
     onset_moment: int
     detected_moment: int
     recovered_moment: int | None = None
+    ended_moment: int | None = None  # when the drift was over, which is before recovery could be shown
     categories: tuple[str, ...] = ()  # those that the rater now gives wrongly
 
     @property
@@ -98,7 +99,8 @@ class Cause:
             if others := self.findings[SENTENCES_A_MESSAGE:]:
                 message += f" Also in {', '.join(each.variable for each in others)}."
         first = replace(self.findings[0], onset_moment=earliest.onset_moment, since=earliest.since)
-        return replace(first, message=message, recovered_moment=recovered)
+        ended = recovered and max(finding.ended_moment or recovered for finding in self.findings)
+        return replace(first, message=message, recovered_moment=recovered, ended_moment=ended)
 
     def to_dict(self) -> dict[str, Any]:
         return self.whole.to_dict() | {"variables": list(dict.fromkeys(each.variable for each in self.findings))}
@@ -150,7 +152,6 @@ class Watched:
         self.watch = Watch(
             scale=timeline.scale,
             axis=ledger.axis,
-            master=code.get(ledger.master),
             variables=len(ledger.variables),
             false_alarm_rate=false_alarm_rate,
             target=target,
@@ -160,10 +161,15 @@ class Watched:
         )
 
     def findings(self) -> list[Finding]:
-        return [self.told(finding) for finding in detect(self.stream, self.watch).findings]
+        return self.told(detect(self.stream, self.watch).findings)
 
-    def told(self, finding: detected.Finding) -> Finding:
+    def told(self, findings: Iterable[detected.Finding]) -> list[Finding]:
+        """Without those that a later finding explains."""
+        return [self._told(finding) for finding in findings if finding.absorbed is None]
+
+    def _told(self, finding: detected.Finding) -> Finding:
         timeline, moment = self.timeline, self.stream.moment
+        ended = finding.recovered and (finding.ended or finding.recovered)
 
         def when(position: int) -> str:
             return timeline.when(int(moment[position]))
@@ -179,5 +185,6 @@ class Watched:
             onset_moment=int(moment[finding.onset]),
             detected_moment=int(moment[finding.detected]),
             recovered_moment=None if finding.recovered is None else int(moment[finding.recovered]),
+            ended_moment=None if ended is None else int(moment[ended]),
             categories=tuple(timeline.scale.categories[category] for category in finding.categories),
         )

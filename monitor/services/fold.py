@@ -131,7 +131,7 @@ def _watch(watched: Watched, saved: Saved) -> tuple[list[Finding], list[dict[str
             kept.append(
                 {"position": detection.position, "digest": digest(detection.position), "state": detection.checkpoint}
             )
-    return [watched.told(finding) for finding in detection.findings], _thinned(kept, len(stream))
+    return watched.told(detection.findings), _thinned(kept, len(stream))
 
 
 def _thinned(checkpoints: list[dict[str, Any]], length: int) -> list[dict[str, Any]]:

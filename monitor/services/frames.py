@@ -41,14 +41,13 @@ def detect_drift(
     level: Level | None = "nominal",
     categories: Iterable[object] | None = None,
     *,
-    master: str | None = None,
     target: float = Watch.target,
     false_alarm_rate: float = Watch.false_alarm_rate,
 ) -> list[Finding]:
     """Replay ratings through the drift detector. The columns are those of `agreement`, and optionally `reference`."""
     if not (0 < target < 1 and 0 < false_alarm_rate < 1):
         raise UserError("The target and the false-alarm rate must each lie between 0 and 1.")
-    timelines = _timelines(frame, level, categories, master)
+    timelines = _timelines(frame, level, categories, None)
     found = (finding for timeline in timelines for finding in Watched(timeline, target, false_alarm_rate).findings())
     return [cause.whole for cause in causes(found)]
 

@@ -84,7 +84,7 @@ def _by_variable(study: Study, findings: list[Finding]) -> Iterator[pd.DataFrame
 
 def _coded_alone(timeline: Timeline, finding: Finding) -> Ints:
     named = [name in finding.raters or not finding.raters for name in timeline.ledger.rater_names]
-    during = (finding.onset_moment <= timeline.moment) & (timeline.moment < (finding.recovered_moment or END))
+    during = (finding.onset_moment <= timeline.moment) & (timeline.moment < (finding.ended_moment or END))
     theirs = np.flatnonzero(timeline.counted & during & np.array(named)[timeline.rater])
     alone: Ints = theirs[np.bincount(timeline.item[timeline.counted])[timeline.item[theirs]] == 1]
     return alone

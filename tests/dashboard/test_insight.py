@@ -141,7 +141,9 @@ def test_the_recode_list_is_what_the_rater_coded_alone_while_drifting(any_study)
     alert = drift_alert(load(any_study, rows=rows))
     whole, raters = alert.cause.whole, Counter(row["item"] for row in rows)
     alone = [row for row in rows if row["rater"] == "R1" and raters[row["item"]] == 1]
-    expected = [row for row in alone if whole.onset <= pd.Timestamp(row["time"]) < whole.recovered_at]
+    ended = pd.Timestamp(whole.ended_moment, unit="us", tz="UTC")
+    assert START + timedelta(hours=1100) < ended < whole.recovered_at
+    expected = [row for row in alone if whole.onset <= pd.Timestamp(row["time"]) < ended]
     expected.sort(key=lambda row: row["value"] not in whole.categories)
     listed = recode_list(any_study)
     assert list(listed.columns) == COLUMNS

@@ -35,6 +35,7 @@ def as_of(findings, length):
         replace(
             each,
             recovered=each.recovered if (each.recovered or 0) < length else None,
+            ended=each.ended if (each.recovered or 0) < length else None,
             absorbed=each.absorbed if (each.absorbed or 0) < length else None,
         )
         for each in findings

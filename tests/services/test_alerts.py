@@ -63,6 +63,19 @@ def test_an_alert_is_withdrawn_with_its_ratings_and_comes_back_as_it_was(any_stu
     assert states(any_study) == [("rater_drift", "dismissed")]
 
 
+def test_a_raters_alert_absorbs_the_pair_alert_that_it_explains(study):
+    store(study, simulated_rows(700, raters=2, drift=range(450, 700)))
+    assert states(study) == [("pair_drift", "open")]
+    early = [row for row in simulated_rows(300, raters=2) if row["rater"] == "R1"]
+    again = [
+        row | {"time": row["time"].replace("2026-01", "2026-05"), "value": row["value"].replace("b", "c")}
+        for row in early
+    ]
+    store(study, again)
+    assert ("self_drift", "open") in states(study)
+    assert ("pair_drift", "withdrawn") in states(study)
+
+
 def test_a_snoozed_alert_wakes_on_its_date(study, monkeypatch):
     store(study, DRIFTING)
     alert_id = list_alerts(study)[0].id

@@ -76,7 +76,7 @@ def _alerts(alerts: Sequence[Alert], timeline: Timeline, last: int) -> Iterator[
     for alert in (alert for alert in alerts if alert.state != "dismissed"):
         found = findings_by_variable(alert).get(timeline.variable.name)
         if found and found.axis == timeline.ledger.axis and found.kind not in UNMARKED:
-            end = None if alert.is_note else found.recovered_moment or last
+            end = None if alert.is_note else found.ended_moment or last
             yield Mark(
                 "note" if alert.is_note else "alert", alert.title, found.message, found.onset_moment, end, found.rater
             )

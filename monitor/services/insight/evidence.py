@@ -32,7 +32,7 @@ def evidence(study: Study, finding: Finding) -> Evidence | None:
         return None
     timeline = snapshot(study).timeline(finding.variable)
     for whole in _comparisons(timeline, finding):
-        if len(since := whole.during(finding.onset_moment, finding.recovered_moment or END)):
+        if len(since := whole.during(finding.onset_moment, finding.ended_moment or END)):
             examples = since.examples(study, EXAMPLES, holds(since.own, timeline.scale, finding.categories))
             return Evidence(whole, whole.during(stop=finding.onset_moment), since, examples)
     return None

@@ -56,21 +56,21 @@ def rehearse(recent: Recent, rater: str, settings: Settings) -> list[Catch]:
     a_week = 7 * int(pace) / recent.days if recent.days else None
     rng = np.random.default_rng(0)
     pool = _Pool(recent, checked, code)
-    watch = Watch(timeline.scale, "order", None, len(ledger.variables), settings.false_alarm_rate, settings.target)
+    watch = Watch(timeline.scale, "order", len(ledger.variables), settings.false_alarm_rate, settings.target)
     drawn = [pool.draw(min(checks, CHECKS_BEFORE), rng) for _ in range(RUNS)]
     spread = float(timeline.value[checked].std())
 
     catches = []
     for size in OFFSETS if timeline.scale.is_measurement else SIZES:
         delays = []
-        for stream, who, master, drifting in drawn:
+        for stream, who, drifting in drawn:
             value = stream.value.copy()
             if timeline.scale.is_measurement:
                 value[drifting] += size * spread
             else:
                 astray = drifting[rng.random(len(drifting)) < size]
                 value[astray] = _others(value[astray], stream.value, rng)
-            found = detect(replace(stream, value=value), replace(watch, master=master)).findings
+            found = detect(replace(stream, value=value), watch).findings
             alerts = [f.detected for f in found if f.kind in NAMING and who in (f.rater, f.partner)]
             delay = min((int(np.searchsorted(drifting, at, "right")) for at in alerts if at >= drifting[0]), default=0)
             delays.append(delay if 0 < delay <= CHECKS_AFTER else math.inf)
@@ -102,8 +102,8 @@ class _Pool:
         _, self.start, self.length = np.unique(recent.unit[self.ratings], return_index=True, return_counts=True)
         self.checks = np.add.reduceat(self.timeline.rater[self.ratings] == rater, self.start, dtype=np.int64)
 
-    def draw(self, before: int, rng: np.random.Generator) -> tuple[Stream, int, int | None, Ints]:
-        """A stream; the codes of the rater and the master in it; and the rater's ratings after the first `before`."""
+    def draw(self, before: int, rng: np.random.Generator) -> tuple[Stream, int, Ints]:
+        """A stream; the rater's code in it; and the rater's ratings after the first `before`."""
         timeline, own, rest = self.timeline, np.flatnonzero(self.checks), np.flatnonzero(self.checks == 0)
         count = max(math.ceil((before + CHECKS_AFTER) / self.checks[own].mean()), 2)
         others = round(count * min(len(rest) / len(own), MOST_OTHERS))
@@ -118,4 +118,4 @@ class _Pool:
         stream = Stream(item, rater, timeline.value[at], item, references, never, never, cluster)
         own_ratings = np.flatnonzero(rater == codes[self.rater])
         drifting = own_ratings[min(before, len(own_ratings) // 2) :]
-        return stream, codes[self.rater], codes.get(timeline.ledger.master), drifting
+        return stream, codes[self.rater], drifting
