@@ -25,7 +25,7 @@ from monitor.store.schema import derived
 
 SCOPES = np.array(["team", "rater", "pair"])
 CHECKPOINTS_KEPT = 8
-LONG_RUN = 100_000  # a run over more ratings than this also saves its state short of the end, for late ratings
+LONG_RUN, STAGE = 100_000, 3_000_000  # ratings
 RELEASE = version("raterwatch")
 
 
@@ -125,7 +125,7 @@ def _watch(watched: Watched, saved: Saved) -> tuple[list[Finding], list[dict[str
     while kept and (kept[-1]["position"] > len(stream) or kept[-1]["digest"] != digest(kept[-1]["position"])):
         kept.pop()
     start = kept[-1]["position"] if kept else 0
-    for end in [len(stream) * 19 // 20, len(stream)] if len(stream) - start > max(LONG_RUN, start) else [len(stream)]:
+    for end in _stops(start, len(stream)):
         detection = detect(_head(stream, end), watch, kept[-1]["state"] if kept else None)
         if detection.position > (kept[-1]["position"] if kept else 0):
             kept.append(
@@ -134,13 +134,21 @@ def _watch(watched: Watched, saved: Saved) -> tuple[list[Finding], list[dict[str
     return watched.told(detection.findings), _thinned(kept, len(stream))
 
 
+def _stops(start: int, length: int) -> list[int]:
+    """A long run goes in stages, which bounds its memory, and stops short of the end once, for late ratings."""
+    near_end = length * 19 // 20
+    if length - start <= max(LONG_RUN, start):
+        return [length]
+    return [*range(start + STAGE, near_end, STAGE), near_end, length]
+
+
 def _thinned(checkpoints: list[dict[str, Any]], length: int) -> list[dict[str, Any]]:
     """Keep them dense near the end, where most late ratings fall, and ever sparser before."""
     if len(checkpoints) <= CHECKPOINTS_KEPT:
         return checkpoints
     age = np.log1p([length - checkpoint["position"] for checkpoint in checkpoints])
     least_missed = 1 + int(np.argmin(age[:-2] - age[2:]))
-    return checkpoints[:least_missed] + checkpoints[least_missed + 1 :]
+    return _thinned(checkpoints[:least_missed] + checkpoints[least_missed + 1 :], length)
 
 
 def _head(stream: Stream, length: int) -> Stream:

@@ -15,6 +15,7 @@ from monitor.store.records import Row
 from monitor.store.schema.ratings import item_changes, reference_values
 from monitor.store.schema.studies import items, variables
 
+ROWS_A_RUN = 1_000_000
 DETAILS = ("text", "link", "cluster", "groups")
 
 
@@ -41,6 +42,14 @@ def _ids_of(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> sa
     known = items.alias()
     match = sa.select(known.c.id).where(known.c.study_id == study_id, known.c.key == wanted.c.value)
     return sa.select(match.scalar_subquery()).select_from(wanted)
+
+
+def add(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
+    """In runs sorted by key, so that neither the index nor the table is written all over at once."""
+    for start in range(0, len(rows), ROWS_A_RUN):
+        run = rows.slice(start, ROWS_A_RUN)
+        run = run.take(pc.sort_indices(run["key"]))
+        bulk.insert(connection, items, {name: run[name] for name in run.column_names} | {"study_id": study_id})
 
 
 def by_ids(connection: sa.Connection, study_id: int, ids: Sequence[int]) -> dict[int, Row]:

@@ -172,7 +172,9 @@ def test_a_small_batch_resumes_from_a_checkpoint_and_keeps_old_windows(study, mo
     assert calls["rolling"][1]["since"] == 4000
 
 
-def test_refresh_finds_what_the_library_does(study):
+def test_refresh_finds_what_the_library_does_even_when_it_goes_in_stages(study, monkeypatch):
+    monkeypatch.setattr(fold, "LONG_RUN", 1000)
+    monkeypatch.setattr(fold, "STAGE", 250)
     rows = simulated_rows(1500, drift=range(900, 1500))
     import_rows(study, rows)
     refresh(study)

@@ -90,9 +90,8 @@ class Names:
         self.new_items = int((~had).sum())
         if self.new_items:
             ids[~had] = new = bulk.new_ids(self.connection, tables.items, self.new_items)
-            fresh = incoming.filter(to_arrow(~had))
-            columns = {"id": new, "key": fresh["item"]} | {name: fresh[name] for name in details}
-            bulk.insert(self.connection, tables.items, columns | {"study_id": self.study.id})
+            fresh = incoming.filter(to_arrow(~had)).select(["item", *details]).rename_columns(["key", *details])
+            items.add(self.connection, self.study.id, fresh.append_column("id", to_arrow(new)))
             self.before["items"] = [int(new[0]), int(new[-1])]
         for name in details:
             self._update_detail(name, ids, had, stored[name], incoming[name])
