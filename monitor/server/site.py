@@ -53,13 +53,16 @@ class Site:
     def listen(self) -> socket.socket:
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            return socket.create_server((self.host, self.port), family=family)
+            listener = socket.create_server((self.host, self.port), family=family)
         except (OSError, TypeError) as error:  # TypeError: a host name that cannot be encoded
             reason = str(getattr(error, "strerror", error)).partition(" (")[0]
             raise UserError(
                 f"Cannot listen on port {self.port} of {self.host}: {reason}. "
                 "If raterwatch is running there already, use that one; otherwise choose another with --port."
             ) from None
+        # Connections inherit this. asyncio sets it only on sockets of its own, and without it each answer waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        return listener
 
 
 def is_loopback(host: str) -> bool:
