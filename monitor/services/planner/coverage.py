@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from monitor.errors import NotFoundError
 from monitor.readers.coding import natural_order, rater_key
 from monitor.services.timeline import Timeline
+from monitor.stats.arrays import distinct
 from monitor.stats.ratings import Ints, Mask
 
 RECENT_DAYS = 28
@@ -85,7 +86,7 @@ class Recent:
 
     def units_by_rater(self, which: Mask) -> Ints:
         team = len(self.timeline.ledger.raters)
-        return np.bincount(np.unique(self.unit[which] * team + self.timeline.rater[which]) % team, minlength=team)
+        return np.bincount(distinct(self.unit[which] * team + self.timeline.rater[which])[0] % team, minlength=team)
 
     def shared(self, raters: Ints) -> Ints:
         """Raters x raters: the items, or clusters, that both rated and that either rated recently."""

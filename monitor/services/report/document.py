@@ -33,6 +33,7 @@ from monitor.services.review.rulings import standing_rulings
 from monitor.services.studies import Settings, study_row
 from monitor.services.timeline import Timeline
 from monitor.stats import wording
+from monitor.stats.arrays import distinct
 from monitor.stats.headline import reading
 from monitor.stats.ratings import Ints
 from monitor.store import calibration, records
@@ -146,7 +147,7 @@ def _members(ledger: Ledger, timelines: Sequence[Timeline]) -> list[Member]:
     size = len(ledger.raters)
     rater = np.concatenate([each.rater[each.production] for each in timelines])
     item = np.concatenate([each.item[each.production] for each in timelines])
-    item_once, rater_once = np.divmod(np.unique(item * size + rater), size)
+    item_once, rater_once = np.divmod(distinct(item * size + rater)[0], size)
     shared = np.bincount(item_once)[item_once] > 1
     counts = [np.bincount(each, minlength=size).tolist() for each in (rater, rater_once, rater_once[shared])]
     members = [
