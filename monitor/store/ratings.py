@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
-from monitor.arrow import to_numpy
+from monitor.arrow import to_arrow, to_numpy
 from monitor.store import bulk
 from monitor.store.columns import NO_ROUND, NO_TIME
 from monitor.store.schema.derived import ledger_blocks
@@ -15,21 +16,22 @@ from monitor.store.schema.ratings import imports, ratings
 
 ROWS_A_BLOCK = 250_000
 
+_ROUND = sa.func.coalesce(ratings.c.round_id, NO_ROUND).label("round_id")
+# The driver's time goes by the cell, so small numbers travel two to a cell.
+_PAIRS = (
+    (ratings.c.import_id, ratings.c.variable_id),
+    (ratings.c.item_id, ratings.c.rater_id),
+    (_ROUND, ratings.c.kind),
+)
 _FIELDS: list[tuple[str, Any]] = [
-    ("import_id", np.int32),
-    ("variable_id", np.int32),
-    ("item_id", np.int32),
-    ("rater_id", np.int32),
-    ("value", object),
+    *((high.name, np.int64) for high, _ in _PAIRS),
     ("rated_at", np.int64),
-    ("round_id", np.int32),
-    ("kind", np.int8),
+    ("value", object),
 ]
 _SELECT = sa.select(
-    *(ratings.c[name] for name, _ in _FIELDS[:5]),
+    *(high * sa.literal_column(str(2**32)) + low for high, low in _PAIRS),
     sa.func.coalesce(ratings.c.rated_at, NO_TIME),
-    sa.func.coalesce(ratings.c.round_id, NO_ROUND),
-    ratings.c.kind,
+    ratings.c.value,
 ).order_by(ratings.c.import_id, ratings.c.position)
 
 
@@ -37,14 +39,14 @@ def of_items(connection: sa.Connection, item_ids: Sequence[int]) -> pa.Table:
     """Those items' rows with their source ids; each item's in the order of arrival."""
     query, fields = _SELECT.add_columns(ratings.c.source_id), [*_FIELDS, ("source_id", object)]
     parts = [bulk.fetch(connection, query.where(ratings.c.item_id.in_(ids)), fields) for ids in bulk.chunks(item_ids)]
-    return bulk.as_table(np.concatenate([np.empty(0, fields), *parts]))
+    return _unpacked(np.concatenate([np.empty(0, fields), *parts]))
 
 
 def of_imports(connection: sa.Connection, import_ids: Sequence[int]) -> pa.Table:
     parts = [
         bulk.fetch(connection, _SELECT.where(ratings.c.import_id.in_(i)), _FIELDS) for i in bulk.chunks(import_ids)
     ]
-    return bulk.as_table(np.concatenate([np.empty(0, _FIELDS), *parts]))
+    return _unpacked(np.concatenate([np.empty(0, _FIELDS), *parts]))
 
 
 def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = False) -> pa.Table:
@@ -53,8 +55,8 @@ def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = Fals
     blocks = [] if from_rows else connection.execute(query).all()
     parts = [pa.ipc.open_stream(block.content).read_all() for block in blocks]
     pages = _pages(connection, study_id, after_import=blocks[-1].last_import_id if blocks else 0)
-    parts += [bulk.as_table(bulk.fetch(connection, _SELECT.where(page), _FIELDS)) for page in pages]
-    return pa.concat_tables(parts or [bulk.as_table(np.empty(0, _FIELDS))]).unify_dictionaries().combine_chunks()
+    parts += [_unpacked(bulk.fetch(connection, _SELECT.where(page), _FIELDS)) for page in pages]
+    return pa.concat_tables(parts or [_unpacked(np.empty(0, _FIELDS))]).unify_dictionaries().combine_chunks()
 
 
 def save_blocks(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
@@ -113,6 +115,15 @@ def _pages(connection: sa.Connection, study_id: int, after_import: int) -> Itera
             yield (ratings.c.import_id == import_id) & ratings.c.position.between(start, start + ROWS_A_BLOCK - 1)
     if small:
         yield ratings.c.import_id.in_(small)
+
+
+def _unpacked(found: NDArray[Any]) -> pa.Table:
+    rows = bulk.as_table(found)
+    for place, (high, low) in enumerate(_PAIRS):
+        both = found[high.name]
+        rows = rows.set_column(place, high.name, to_arrow((both >> 32).astype(np.int32)))
+        rows = rows.append_column(low.name, to_arrow(both.astype(np.int8 if low is ratings.c.kind else np.int32)))
+    return rows
 
 
 def _serialised(rows: pa.Table) -> bytes:
