@@ -22,6 +22,7 @@ from monitor.services.importing.files import read_for_study
 from monitor.services.importing.history import undo_import
 from monitor.services.importing.ingest import ImportPlan, ingest
 from monitor.services.importing.mapping import remembered_options
+from monitor.services.importing.uploads import Upload, store_upload, try_upload
 from monitor.services.refresh import refresh
 from monitor.services.review.rulings import rule
 from monitor.services.spreadsheets import to_csv, to_xlsx
@@ -103,6 +104,28 @@ def test_a_sheet_is_refused_by_another_study_and_by_a_closed_round(study, opened
         upload_sheets(study, [source])
     rounds.reopen_round(study, opened)
     assert upload_sheets(study, [source])[0].counts["new"] == 45
+
+
+@pytest.mark.parametrize(("begun", "message"), [(True, "is closed"), (False, "has no round")])
+def test_a_sheet_is_refused_if_its_round_closes_after_the_preview(study, opened, begun, message):
+    upload = Upload(study.name, (Source("sheet.csv", to_csv(filled(study, opened, "R1"))),))
+    trial = try_upload(study.database, OPERATOR, upload)
+    if begun:
+        score(study, opened, "R2", answers())
+    rounds.close_round(study, opened)
+    with pytest.raises(UserError, match=message):
+        store_upload(study.database, OPERATOR, upload, trial.reading)
+    assert production(study) == 0
+
+
+def test_a_sheet_that_is_read_with_options_leaves_every_mapping_as_it_was(study, opened):
+    import_csv(study, "item,tone\np1,b\np2,c\n", ReadOptions(rater_from_file=True, missing=("99",)), name="R1.csv")
+    remembered, own = remembered_options(study), ReadOptions(date_order="dmy")
+    upload = Upload(study.name, (Source("sheet.csv", to_csv(filled(study, opened, "R2"))),), options=own)
+    reading = try_upload(study.database, OPERATOR, upload).reading
+    assert store_upload(study.database, OPERATOR, upload, reading).counts["new"] == 45
+    assert remembered_options(study) == remembered
+    assert reading.options == own  # a watched folder keeps these for its next file
 
 
 def test_drafts_can_change_until_they_are_handed_in_as_an_import_that_can_be_undone(any_study):
@@ -221,3 +244,15 @@ def test_documents_show_names_as_text_and_the_anonymous_pack_has_none(study):
     assert "Rater 2" in anonymous
     assert "Quill" not in anonymous
     assert "script" not in anonymous
+
+
+def test_the_anonymous_pack_takes_names_out_of_the_names_of_rounds_and_sets(study):
+    make_set(study, name="Quill's picks")
+    for name in ("Retest of QUILL", "After wren left"):
+        round_id = rounds.open_round(study, "Quill's picks", name, raters=["Quill", "Wren"])
+        score(study, round_id, "Quill", answers(25))
+        rounds.close_round(study, round_id)
+    assert "Retest of QUILL" in meeting_pack(study, round_id)
+    anonymous = meeting_pack(study, round_id, anonymous=True).lower()
+    assert "quill" not in anonymous and "wren" not in anonymous
+    assert "retest of a rater" in anonymous  # a number would tell those who know the round whose row that is

@@ -9,6 +9,8 @@ from monitor.services.calibration.review import VariableReview, review_round
 from monitor.services.calibration.sheets import named_files
 from monitor.services.calibration.verdicts import AGAINST, FAIL, PASS, STANDARDS, UNDECIDED
 from monitor.services.printable import render
+from monitor.services.raters import list_raters, merged_spellings
+from monitor.services.report.naming import Naming
 
 ITEMS_DISCUSSED = 12  # of each variable
 CONFUSIONS_SHOWN = 5
@@ -21,12 +23,15 @@ def meeting_pack(study: Study, round_id: int, *, anonymous: bool = False) -> str
     raters = list(review.variables[0].results.raters) if review.variables else []
     if anonymous:
         random.SystemRandom().shuffle(raters)
+    # A number in a round's name would tell those who know the round whose row that is, so none is shown there.
+    naming = Naming({}, anonymous, merged_spellings(study) | {each.name: each.name for each in list_raters(study)})
     return render(
         "meeting_pack.html",
         study=study.name,
         review=review,
         shown={name: f"Rater {number}" if anonymous else name for number, name in enumerate(raters, 1)},
         anonymous=anonymous,
+        scrubbed=naming.scrubbed,
         confusions={each.results.variable: _team_confusions(each) for each in review.variables},
         discussed=ITEMS_DISCUSSED,
         against=AGAINST,

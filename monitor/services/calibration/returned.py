@@ -1,7 +1,7 @@
 """Reading our own sheets once they are filled in. A round's go to that round or are refused, never to production."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import pyarrow as pa
@@ -29,6 +29,13 @@ NO_LABEL = "[]"
 LARGEST_WORKBOOK = 20_000_000
 
 
+@dataclass(frozen=True)
+class Returned(Reading):
+    """A reading of our own sheets."""
+
+    of_round: bool = False  # otherwise they are assignments
+
+
 def upload_sheets(study: Study, sources: Sequence[Source]) -> list[ImportSummary]:
     """A lead may bring anyone's sheet, and a rater their own. None is stored unless all can be read."""
     readings = []
@@ -36,13 +43,18 @@ def upload_sheets(study: Study, sources: Sequence[Source]) -> list[ImportSummary
         if (seen := _as_sheet(source)) is None or MARK not in seen.columns:
             raise UserError(f"{source.name} is not a rating sheet of a round. Download the sheet, and fill that in.")
         readings.append((_read_for_round(study, [source], [seen]), ImportPlan(source.name)))
+    return store_sheets(study, readings)
+
+
+def store_sheets(study: Study, readings: Sequence[tuple[Returned, ImportPlan]]) -> list[ImportSummary]:
     with study.writing(Role.RATER) as connection:
         for reading, _ in readings:
-            _checked_rounds(connection, study, reading)  # a round may have closed while the sheets were read
+            if reading.of_round:
+                _checked_rounds(connection, study, reading)  # a round may have closed since the sheets were read
         return [store_reading(connection, study, reading, plan) for reading, plan in readings]
 
 
-def read_returned(study: Study | None, sources: Sequence[Source]) -> Reading | None:
+def read_returned(study: Study | None, sources: Sequence[Source]) -> Returned | None:
     """Of rating sheets or of assignments, with no regard to any mapping. None where these are other files."""
     sheets = [(source.name, seen) for source in sources if (seen := _as_sheet(source))]
     of_rounds = [name for name, seen in sheets if MARK in seen.columns]
@@ -57,17 +69,18 @@ def read_returned(study: Study | None, sources: Sequence[Source]) -> Reading | N
     return _read(study, sources, previews, ReadOptions(ignore=(ASSIGNMENT_MARK,)))
 
 
-def _read_for_round(study: Study, sources: Sequence[Source], previews: Sequence[Preview]) -> Reading:
+def _read_for_round(study: Study, sources: Sequence[Source], previews: Sequence[Preview]) -> Returned:
     """A sheet brings ratings alone, whatever columns were added to it."""
     others = tuple({column for seen in previews for column in seen.columns} - {"round"})
     reading = _read(study, sources, previews, ReadOptions(round="round", ignore=others))
     rated = pa.Table.from_pylist([{"item": key} for key in reading.items["item"].to_pylist()], ITEMS_SCHEMA)
     with study.reading(Role.RATER) as connection:
         understood = tuple(_checked_rounds(connection, study, reading))
-    return replace(reading, items=rated, references=REFERENCES_SCHEMA.empty_table(), understood=understood)
+    references = REFERENCES_SCHEMA.empty_table()
+    return replace(reading, items=rated, references=references, understood=understood, of_round=True)
 
 
-def _read(study: Study, sources: Sequence[Source], previews: Sequence[Preview], options: ReadOptions) -> Reading:
+def _read(study: Study, sources: Sequence[Source], previews: Sequence[Preview], options: ReadOptions) -> Returned:
     codebook = codebook_of(study)
     variables = tuple(column for column in previews[0].columns if rater_key(column) in map(rater_key, codebook))
     if not variables:
@@ -81,7 +94,7 @@ def _read(study: Study, sources: Sequence[Source], previews: Sequence[Preview], 
         ignore=tuple(set(options.ignore) - {"item", "rater", *variables}),
         blank_means=BLANK_IS_MISSING,
     )
-    return replace(read_files(sources, options, codebook), options=ReadOptions())
+    return Returned(**vars(read_files(sources, options, codebook)) | {"options": ReadOptions()})
 
 
 def _as_sheet(source: Source) -> Preview | None:

@@ -35,7 +35,8 @@ def read_for_study(
         return read_references(sources[0], options, declared)
     remembered = remembered_options(study) if study and recall else None
     if sheets := read_returned(study, sources):
-        return replace(sheets, options=remembered or sheets.options)  # the next ordinary file is read as before
+        # The next ordinary file is read as before: by the study's mapping, or by the caller's own.
+        return replace(sheets, options=(remembered or sheets.options) if recall else options)
     if remembered is None or remembered == ReadOptions() or names_columns(options):
         return read_files(sources, options, declared)
     overrides = {name: value for name, value in vars(options).items() if value}

@@ -9,9 +9,10 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Preview, Source, preview
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Role
+from monitor.services.calibration.returned import Returned, store_sheets
 from monitor.services.importing.files import read_for_study
 from monitor.services.importing.ingest import ImportPlan, ImportSummary, ingest_creating
-from monitor.services.studies import find_study
+from monitor.services.studies import find_study, open_study
 from monitor.store.columns import Kind
 from monitor.store.database import Database
 
@@ -68,4 +69,9 @@ def try_upload(database: Database, actor: Actor, upload: Upload) -> Trial:
 
 
 def store_upload(database: Database, actor: Actor, upload: Upload, reading: Reading) -> ImportSummary:
-    return ingest_creating(database, actor, upload.study_name, reading, upload.plan())
+    if not isinstance(reading, Returned):
+        return ingest_creating(database, actor, upload.study_name, reading, upload.plan())
+    study = open_study(database, actor, upload.study_name)
+    study.require(Role.LEAD)
+    plan = replace(upload.plan(), is_file=False, is_whole=True)  # our sheets need no mapping, so they set none
+    return store_sheets(study, [(reading, plan)])[0]
