@@ -1,17 +1,21 @@
 """Reading a study's alerts, and what a lead does with them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
+import numpy as np
 from sqlalchemy import Connection
 
 from monitor.errors import NotFoundError, UserError
-from monitor.services.access import Study, now
+from monitor.services.access import Membership, Role, Study, now
 from monitor.services.findings import NOTE_KINDS, TITLES, Cause, Finding
+from monitor.services.loading import snapshot
 from monitor.services.studies import checked_note
 from monitor.store import records
 from monitor.store.schema.alerts import alert_changes, alerts
+from monitor.store.schema.studies import rounds
 
 State = Literal["open", "acknowledged", "snoozed", "resolved", "dismissed", "withdrawn"]
 ACTIVE: tuple[State, ...] = ("open", "acknowledged", "snoozed")
@@ -52,6 +56,8 @@ def list_alerts(study: Study, *, withdrawn: bool = False) -> list[Alert]:
     """Alerts and notes, the latest detected first."""
     with study.reading() as connection:
         found = [alert_of(row) for row in records.find(connection, alerts, study_id=study.id)]
+    if (member := study.actor.membership(study.id)) and member.role == Role.RATER:
+        found = list(_without_open_rounds(study, member, found))
     shown = (alert for alert in found if withdrawn or alert.state != "withdrawn")
     return sorted(shown, key=lambda alert: alert.cause.whole.detected_moment, reverse=True)
 
@@ -95,6 +101,26 @@ def alert_of(row: records.Row) -> Alert:
     asleep = row.state == "snoozed" and row.snoozed_until > now()
     state: State = "open" if row.state == "snoozed" and not asleep else row.state
     return Alert(row.id, cause_of(row), state, row.snoozed_until if asleep else None, row.raised_at)
+
+
+def _without_open_rounds(study: Study, member: Membership, found: list[Alert]) -> Iterator[Alert]:
+    """A drift detected since a rater began a round that is still open would tell them how that round is going."""
+    with study.reading() as connection:
+        unclosed = {row.id for row in records.find(connection, rounds, study_id=study.id, closed_at=None) if row.set_id}
+    view, began = snapshot(study), {}
+    open_codes = [code for code, each in enumerate(view.ledger.rounds) if each.id in unclosed]
+    own_codes = [code for code, each in enumerate(view.ledger.raters) if each.id == member.rater_id]
+    for timeline in view.timelines() if open_codes else ():
+        moments = timeline.moment[np.isin(timeline.round, open_codes) & np.isin(timeline.rater, own_codes)]
+        if len(moments):
+            began[timeline.variable.name] = moments[0]
+
+    def is_secret(finding: Finding) -> bool:
+        return finding.kind in DRIFT_KINDS and finding.detected_moment >= began.get(finding.variable, np.inf)
+
+    for alert in found:
+        if findings := tuple(finding for finding in alert.cause.findings if not is_secret(finding)):
+            yield replace(alert, cause=replace(alert.cause, findings=findings))
 
 
 def _row(connection: Connection, study: Study, alert_id: int) -> records.Row:

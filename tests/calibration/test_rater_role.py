@@ -12,7 +12,10 @@ from monitor.services.calibration.returned import upload_sheets
 from monitor.services.calibration.review import review_round
 from monitor.services.calibration.sheets import rating_sheets
 from monitor.services.calibration.suggestions import suggest_items
+from monitor.services.insight.measures import measures
+from monitor.services.insight.team import profile
 from monitor.services.planner.assignment import assign
+from monitor.services.refresh import refresh
 from monitor.services.spreadsheets import to_csv
 from tests.calibration.helpers import KEY, SET, answers, as_member, cells, hold_round, make_set, score, the_set
 
@@ -63,6 +66,27 @@ def test_a_rater_scores_their_round_and_learns_nothing_until_it_closes(study, he
     assert [each.id for each in own_results(own, "R1")[0].rounds] == [closed]
     with pytest.raises(ForbiddenError, match="still open"):
         feedback(own, opened, "R1")
+
+
+def test_a_drift_that_shows_in_an_open_round_is_kept_from_the_rater_until_it_closes(study):
+    key = {f"c{number:03}": "abc"[number % 3] for number in range(120)}
+    make_set(study, key)
+    for given in (key, {item: value.replace("a", "b") for item, value in key.items()}):
+        round_id = rounds.open_round(study, SET, raters=["R1", "R2", "R3"])
+        for rater, own in (("R2", key), ("R3", key), ("R1", given)):
+            score(study, round_id, rater, own)
+        if given is key:
+            rounds.close_round(study, round_id)
+    refresh(study)
+
+    def told(viewer):
+        found = profile(viewer, "tone", "R1", measures(study, "tone")[0])
+        return " ".join(alert.cause.whole.message for alert in found.alerts)
+
+    assert "of 'a' items as 'b'" in told(study)
+    assert told(as_member(study, "R1")) == ""
+    rounds.close_round(study, round_id)
+    assert "of 'a' items as 'b'" in told(as_member(study, "R1"))
 
 
 def test_a_rater_uploads_only_their_own_sheet_and_cannot_change_references_with_it(study, held):
