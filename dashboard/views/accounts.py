@@ -1,9 +1,12 @@
 """The server's accounts, for administrators."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from monitor.services.accounts import users
+from monitor.services.accounts.tokens import with_revoked
 
 from ..page_list import Visit
 from ..widgets import FORM_WIDTH, act, empty, heading, table
@@ -51,11 +54,11 @@ def _change(visit: Visit, accounts: dict[str, users.Account]) -> None:
         if st.button("Sign out everywhere"):
             act(lambda: users.end_sessions(*whose), f"{name} is signed out.")
         if st.button("Make ordinary" if is_admin else "Make administrator"):
-            act(lambda: users.set_admin(*whose, not is_admin), f"Changed {name}.")
+            act(lambda: users.set_admin(*whose, not is_admin), partial(with_revoked, f"Changed {name}."))
         with st.popover("Remove"):
-            st.caption("Their ratings stay, and so does their name in the audit trail.")
+            st.caption("Their API tokens are revoked. Their ratings stay, and so does their name in the audit trail.")
             if st.button("Remove this account"):
-                act(lambda: users.remove_account(*whose), f"Removed {name}.")
+                act(lambda: users.remove_account(*whose), partial(with_revoked, f"Removed {name}."))
     with st.form("reset_password", clear_on_submit=True):
         password = new_password()
         if st.form_submit_button("Set password"):

@@ -1,10 +1,13 @@
 """Who belongs to the study, and in which role."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from monitor.services.access import Role, Study
 from monitor.services.accounts.members import list_members, possible_members, remove_member, set_member
+from monitor.services.accounts.tokens import with_revoked
 from monitor.services.raters import list_raters
 
 from ..navigation import link
@@ -53,6 +56,7 @@ def show(study: Study) -> None:
     )
     with st.container(horizontal=True):
         if st.button("Save", type="primary"):
-            act(lambda: set_member(study, name, role, rater, new_rater=True), f"{name} is a {role.name.lower()}.")
+            done = partial(with_revoked, f"{name} is a {role.name.lower()}.")
+            act(lambda: set_member(study, name, role, rater, new_rater=True), done)
         if member and st.button("Remove from this study"):
-            act(lambda: remove_member(study, name), f"{name} is no longer a member.")
+            act(lambda: remove_member(study, name), partial(with_revoked, f"{name} is no longer a member."))

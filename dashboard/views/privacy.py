@@ -17,7 +17,7 @@ def show(study: Study) -> None:
     st.subheader("Give a rater a pseudonym", anchor=False)
     st.caption(
         "The name is replaced in alerts, notes, the import history and the audit trail. Their ratings stay, and no "
-        "figure changes. If their account has the rater role here, it loses it."
+        "figure changes. If their account has the rater role here, it loses it. Tokens that they issued are revoked."
     )
     with st.form("pseudonym", clear_on_submit=True, width=FORM_WIDTH):
         rater = st.selectbox("Rater", [rater.name for rater in list_raters(study)], index=None)

@@ -89,12 +89,14 @@ def grant(name: str, role: str, rater: str | None, new_rater: bool, study: "Stud
     """Give an account a role in a study, or none."""
     from monitor.services.access import Role
     from monitor.services.accounts.members import remove_member, set_member
+    from monitor.services.accounts.tokens import with_revoked
 
     if role == "none":
-        remove_member(study, name)
+        revoked = remove_member(study, name)
     else:
-        set_member(study, name, Role[role.upper()], rater or (name if role == "rater" else None), new_rater=new_rater)
-    say(f"The role of {name!r} in {study.name!r} is now {role}.")
+        rater = rater or (name if role == "rater" else None)
+        revoked = set_member(study, name, Role[role.upper()], rater, new_rater=new_rater)
+    say(with_revoked(f"The role of {name!r} in {study.name!r} is now {role}.", revoked))
 
 
 @user.command()
@@ -104,10 +106,11 @@ def grant(name: str, role: str, rater: str | None, new_rater: bool, study: "Stud
 def admin(name: str, off: bool, database: "Database") -> None:
     """Make an account an administrator."""
     from monitor.services.access import OPERATOR
+    from monitor.services.accounts.tokens import with_revoked
     from monitor.services.accounts.users import set_admin
 
-    set_admin(database, OPERATOR, name, not off)
-    say(f"{name!r} is {'no longer' if off else 'now'} an administrator.")
+    revoked = set_admin(database, OPERATOR, name, not off)
+    say(with_revoked(f"{name!r} is {'no longer' if off else 'now'} an administrator.", revoked))
 
 
 @user.command("sign-out")
@@ -126,9 +129,9 @@ def sign_out(name: str, database: "Database") -> None:
 @_name_argument
 @with_database
 def remove(name: str, database: "Database") -> None:
-    """Remove an account. Its ratings stay."""
+    """Remove an account, and revoke the tokens that it issued. Its ratings stay."""
     from monitor.services.access import OPERATOR
+    from monitor.services.accounts.tokens import with_revoked
     from monitor.services.accounts.users import remove_account
 
-    remove_account(database, OPERATOR, name)
-    say(f"Removed {name!r}.")
+    say(with_revoked(f"Removed {name!r}.", remove_account(database, OPERATOR, name)))

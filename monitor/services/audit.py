@@ -32,9 +32,10 @@ def server_trail(database: Database, actor: Actor, limit: int = records.LARGEST_
         return _latest(connection, None, limit)
 
 
-def record(connection: Connection, actor: Actor, action: str, detail: str) -> None:
-    """Add to the server's trail, in the transaction that makes the change."""
-    records.add(connection, audit, happened_at=now(), author=actor.name, action=action, detail=detail)
+def record(connection: Connection, actor: Actor, action: str, detail: str, study_id: int | None = None) -> None:
+    """Add to the server's trail or a study's, in the transaction that makes the change."""
+    entry = {"happened_at": now(), "author": actor.name, "action": action, "detail": detail}
+    records.add(connection, audit, study_id=study_id, **entry)
 
 
 def _latest(connection: Connection, study_id: int | None, limit: int) -> list[Entry]:

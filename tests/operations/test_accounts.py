@@ -8,9 +8,10 @@ from click.testing import CliRunner
 from monitor.cli.main import cli
 from monitor.errors import ForbiddenError, NotFoundError, UserError
 from monitor.services.access import OPERATOR, Actor, Membership, Role, now
-from monitor.services.accounts import members, passwords, sessions, users
+from monitor.services.accounts import members, passwords, sessions, tokens, users
 from monitor.services.audit import server_trail, study_trail
 from monitor.services.importing.history import undo_import
+from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters, merge_rater
 from monitor.services.studies import Settings, list_studies, save_settings
 from tests.frozen.sample import PASSWORD, contents
@@ -160,3 +161,31 @@ def test_accounts_are_managed_from_the_command_line(study):
     user("sign-out", "R7")
     user("admin", "R7")
     assert user("list").splitlines()[-1].split() == ["R7", "administrator", "0"]
+
+
+def issued_by(database, name):
+    actor = sessions.signed_in(database, sessions.sign_in(database, name, PASSWORD, HERE))
+    return tokens.issue_token(list_studies(database, actor)[0], f"app of {name}")
+
+
+@pytest.mark.parametrize(
+    ("issuer", "change"),
+    [
+        ("lead", lambda study: members.set_member(study, "lead", Role.VIEWER)),
+        ("lead", lambda study: members.remove_member(study, "lead")),
+        ("lead", lambda study: users.remove_account(study.database, OPERATOR, "lead")),
+        ("lead", lambda study: pseudonymise(study, "R1")),
+        ("deputy", lambda study: users.set_admin(study.database, OPERATOR, "deputy", False)),
+    ],
+)
+def test_a_token_ends_when_its_issuer_no_longer_leads_the_study(study, issuer, change):
+    database = study.database
+    add(database, "administrator", "deputy", "lead")
+    users.set_admin(database, OPERATOR, "deputy", True)
+    members.set_member(study, "lead", Role.LEAD, "R1", new_rater=True)
+    secrets = {name: issued_by(database, name) for name in ("administrator", "deputy", "lead")}
+    secrets["operator"] = tokens.issue_token(study, "script")
+    members.set_member(study, "lead", Role.LEAD, "R1")  # saving the same role again ends nothing
+    change(study)
+    assert [name for name, secret in secrets.items() if not tokens.authenticate(database, secret)] == [issuer]
+    assert [entry.action for entry in study_trail(study)].count("revoked a token") == 1

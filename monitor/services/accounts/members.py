@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from monitor.errors import NotFoundError, UserError
 from monitor.readers.coding import rater_key
 from monitor.services.access import Role, Study
+from monitor.services.accounts.tokens import revoke_orphans
 from monitor.services.accounts.users import account_row
 from monitor.services.raters import rater_row
 from monitor.services.studies import checked_name
@@ -32,8 +33,8 @@ def possible_members(study: Study) -> list[str]:
         return sorted((row.name for row in records.find(connection, tables.accounts, is_admin=False)), key=rater_key)
 
 
-def set_member(study: Study, name: str, role: Role, rater: str | None = None, *, new_rater: bool = False) -> None:
-    """`new_rater` adds the rater to the study if need be, for somebody whose first ratings are still to come."""
+def set_member(study: Study, name: str, role: Role, rater: str | None = None, *, new_rater: bool = False) -> list[str]:
+    """Gives the tokens that this revokes. `new_rater` adds the rater, for somebody who has no ratings yet."""
     with study.writing() as connection:
         if role == Role.RATER and not rater:
             raise UserError("The rater role needs the name that this person's ratings go by.")
@@ -50,11 +51,14 @@ def set_member(study: Study, name: str, role: Role, rater: str | None = None, *,
         records.add_all(connection, tables.members, [member | {"role": int(role), "rater_id": linked and linked.id}])
         rating_as = f", rating as {linked.name}" if linked else ""
         study.record(connection, "gave a role", f"{account.name}: {role.name.lower()}{rating_as}")
+        return revoke_orphans(connection, study.actor, study_id=study.id)
 
 
-def remove_member(study: Study, name: str) -> None:
+def remove_member(study: Study, name: str) -> list[str]:
+    """Gives the tokens that this revokes."""
     with study.writing() as connection:
         account = account_row(connection, name)
         if not records.remove(connection, tables.members, account_id=account.id, study_id=study.id):
             raise NotFoundError(f"{account.name!r} has no role in this study.")
         study.record(connection, "removed a member", account.name)
+        return revoke_orphans(connection, study.actor, study_id=study.id)

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from sqlalchemy import Connection
+
 from monitor.errors import NotFoundError, UserError
-from monitor.services.access import Actor, Membership, Role, Study, now
+from monitor.services.access import OPERATOR, Actor, Membership, Role, Study, now
 from monitor.services.accounts.passwords import digest
+from monitor.services.audit import record
 from monitor.services.studies import checked_name, list_studies
-from monitor.store import records
+from monitor.store import accounts, records
 from monitor.store.database import Database
+from monitor.store.schema import accounts as tables
 from monitor.store.schema.intake import tokens
 
 Access = Literal["read", "write", "read-write"]
@@ -70,6 +74,23 @@ def revoke_token(study: Study, name: str) -> None:
         if not records.remove(connection, tokens, study_id=study.id, name=name):
             raise NotFoundError(f"There is no token {name!r} in this study.")
         study.record(connection, "revoked a token", name)
+
+
+def revoke_orphans(connection: Connection, actor: Actor, **of_study: int) -> list[str]:
+    """After a change of roles: end the tokens whose issuers no longer lead their study, and give their names."""
+    admins = {OPERATOR.name, *(row.name for row in records.find(connection, tables.accounts, is_admin=True))}
+    leads = {(row.study_id, row.account) for row in accounts.memberships(connection, role=int(Role.LEAD), **of_study)}
+    issued = records.find(connection, tokens, **of_study)
+    orphans = [row for row in issued if row.author not in admins and (row.study_id, row.author) not in leads]
+    for row in orphans:
+        records.remove(connection, tokens, id=row.id)
+        record(connection, actor, "revoked a token", f"{row.name}: its issuer no longer leads the study", row.study_id)
+    return [row.name for row in orphans]
+
+
+def with_revoked(outcome: str, names: list[str]) -> str:
+    """Whoever changed a role must hear that a program has lost its access."""
+    return f"{outcome} The API tokens that they issued are revoked: {', '.join(names)}." if names else outcome
 
 
 def authenticate(database: Database, secret: str) -> tuple[Token, Study] | None:

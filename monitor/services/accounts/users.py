@@ -10,6 +10,7 @@ from monitor.errors import NotFoundError, UserError
 from monitor.readers.coding import rater_key
 from monitor.services.access import OPERATOR, SCHEDULER, Actor, Role, now
 from monitor.services.accounts.passwords import hashed, name_digest
+from monitor.services.accounts.tokens import revoke_orphans
 from monitor.services.audit import record
 from monitor.services.studies import checked_name
 from monitor.store import accounts, records
@@ -74,12 +75,14 @@ def reset_password(database: Database, actor: Actor, name: str, password: str) -
         record(connection, actor, "changed a password", account.name)
 
 
-def set_admin(database: Database, actor: Actor, name: str, is_admin: bool) -> None:
+def set_admin(database: Database, actor: Actor, name: str, is_admin: bool) -> list[str]:
+    """Gives the tokens that this revokes."""
     with _administering(database, actor) as connection:
         account = account_row(connection, name)
         records.change(connection, tables.accounts, account.id, is_admin=is_admin)
         _keep_an_admin(connection, account.name)
         record(connection, actor, "added an administrator" if is_admin else "removed an administrator", account.name)
+        return revoke_orphans(connection, actor)
 
 
 def end_sessions(database: Database, actor: Actor, name: str) -> None:
@@ -89,13 +92,14 @@ def end_sessions(database: Database, actor: Actor, name: str) -> None:
         record(connection, actor, "signed an account out", account.name)
 
 
-def remove_account(database: Database, actor: Actor, name: str) -> None:
-    """Its ratings stay, and so does its name in the audit trail."""
+def remove_account(database: Database, actor: Actor, name: str) -> list[str]:
+    """Gives the tokens that this revokes. Its ratings stay, and so does its name in the audit trail."""
     with _administering(database, actor) as connection:
         account = account_row(connection, name)
         records.remove(connection, tables.accounts, id=account.id)
         _keep_an_admin(connection, account.name)
         record(connection, actor, "removed an account", account.name)
+        return revoke_orphans(connection, actor)
 
 
 def account_row(connection: Connection, name: str) -> records.Row:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from monitor.errors import UserError
 from monitor.readers.coding import rater_key
 from monitor.services.access import Role, Study
+from monitor.services.accounts.tokens import revoke_orphans
 from monitor.services.codebook import read_variables
 from monitor.services.raters import rater_row
 from monitor.services.refresh import refresh
@@ -49,6 +50,7 @@ def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
         for column in ownership.text_columns(study.id):
             if column.table.name not in (*DATA_TABLES, *SOURCE_TABLES):
                 ownership.rewrite(connection, study.id, column, partial(renamer.within, field=column.name))
+        revoke_orphans(connection, study.actor, study_id=study.id)  # a renamed issuer could never lose theirs
         studies.mark_changed(connection, study.id)
         study.record(connection, "pseudonymised a rater", f"now {pseudonym}")
     refresh(study)
