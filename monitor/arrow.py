@@ -26,7 +26,9 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
 
 
 def filled(numbers: pa.Array | pa.ChunkedArray, absent: int = -1) -> NDArray[np.int64]:
-    """Integers or times, with `absent` for null."""
+    """Integers or times, with `absent` for null. The result is read-only."""
+    if numbers.null_count == len(numbers):
+        return np.broadcast_to(np.int64(absent), len(numbers))
     return to_numpy(pc.coalesce(numbers.cast(pa.int64()), to_arrow(np.array([absent]))[0]))
 
 

@@ -6,14 +6,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from monitor.drift import findings as detected
 from monitor.drift.detector import detect
 from monitor.drift.stream import Axis, Stream, Watch
 from monitor.drift.wording import describe
 from monitor.services.grouping import first_seen
 from monitor.services.timeline import Timeline, time_of
+from monitor.stats.arrays import selection
 
 TITLES = {
     "rater_drift": "Rater drift",
@@ -133,7 +132,7 @@ class Watched:
     ) -> None:
         ledger = timeline.ledger
         # A second rating in one calibration round is a slip of the hand, not a check of consistency.
-        seen = np.flatnonzero(~timeline.training & timeline.by_team & (timeline.first | ~timeline.calibration))
+        seen = selection(~timeline.training & timeline.by_team & (timeline.first | ~timeline.calibration))
         item = timeline.item[seen]
         rater, raters = first_seen(timeline.rater[seen])
         code = {in_ledger: in_stream for in_stream, in_ledger in enumerate(raters.tolist())}

@@ -18,6 +18,7 @@ from monitor.services.findings import Finding, Watched
 from monitor.services.studies import Settings
 from monitor.services.summary import describe_variable
 from monitor.services.timeline import Timeline
+from monitor.stats.arrays import selection
 from monitor.stats.ratings import Ints
 from monitor.stats.windows import Rolling, WindowPlan, rolling
 from monitor.store import figures, records
@@ -61,12 +62,12 @@ def take_step(
 ) -> Step:
     ledger, variable = timeline.ledger, timeline.variable
     signature = _digest(_code(), epoch, timeline.scale, ledger.axis, ledger.round_rank, ledger.clusters is None)
-    is_new = ledger.rows.import_id > (saved.last_import_id if signature == saved.signature else 0)
+    own, folded = ledger.rows_of(variable), saved.last_import_id if signature == saved.signature else 0
     touched = np.zeros(len(ledger.item_ids), dtype=bool)
-    touched[ledger.rows.item[is_new & (ledger.rows.variable_id == variable.id)]] = True
+    touched[ledger.rows.item[own[ledger.rows.import_id[own] > folded]]] = True
     changed = touched[timeline.item]
 
-    moment = timeline.moment[timeline.production]
+    moment = timeline.moment[selection(timeline.production)]
     windows = rolling(
         timeline.ratings(timeline.production),
         moment,

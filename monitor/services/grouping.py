@@ -1,18 +1,49 @@
 """Numbering and grouping of integer columns, in time linear or n log n."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from monitor.arrow import filled, to_arrow
+from monitor.stats.arrays import distinct, order_by
 from monitor.stats.ratings import Ints
 
 
 def first_seen(keys: NDArray[np.integer]) -> tuple[Ints, Ints]:
     """Each key's number in order of first appearance, and the distinct keys in that order."""
-    encoded = to_arrow(keys).dictionary_encode()
-    return filled(encoded.indices), filled(encoded.dictionary)
+    lowest = int(keys.min()) if len(keys) else 0
+    values, position = distinct(keys - np.int64(lowest) if lowest else keys.astype(np.int64, copy=False))
+    first = np.full(len(values), len(keys))
+    np.minimum.at(first, position, np.arange(len(keys)))
+    if (first[1:] > first[:-1]).all():
+        return position, values + lowest
+    order = order_by(first)
+    number = np.empty_like(order)
+    number[order] = np.arange(len(order))
+    return number[position], values[order] + lowest
+
+
+def sorting(*columns: Ints) -> Ints | slice:
+    """The index that sorts rows by the first column, then by the next. Rows in order already get a view."""
+    undecided = np.ones(max(len(columns[0]) - 1, 0), dtype=bool)
+    for column in columns:
+        if (undecided & (column[1:] < column[:-1])).any():
+            return np.lexsort(columns[::-1])
+        undecided &= column[1:] == column[:-1]
+    return slice(None)
+
+
+def combined(*columns: NDArray[np.integer]) -> Ints:
+    """One non-negative number for each row of ids, equal just where the rows are."""
+    key = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        values, position = distinct(column.astype(np.int64))
+        key *= len(values)
+        key += position
+    return key
 
 
 def first_alike(*columns: NDArray[np.generic]) -> Ints:
@@ -31,6 +62,13 @@ def first_alike(*columns: NDArray[np.generic]) -> Ints:
 def positions_in(keys: NDArray[np.integer], known: NDArray[np.integer]) -> Ints:
     """Where each key stands in `known`, or -1."""
     return filled(pc.index_in(to_arrow(keys.astype(np.int64)), value_set=to_arrow(known.astype(np.int64))))
+
+
+def looked_up(ids: NDArray[np.integer], codes: Mapping[int, int]) -> Ints:
+    """The code of each database id, or -1. For the ids of small tables, and -1 for none."""
+    table = np.full(max(int(ids.max(initial=0)), *codes, 0) + 2, -1)
+    table[list(codes)] = list(codes.values())
+    return table[ids]
 
 
 def number_clusters(names: pa.Array) -> Ints | None:

@@ -14,6 +14,7 @@ from monitor.drift.stream import Axis
 from monitor.errors import NotFoundError
 from monitor.readers.codebook import Entry
 from monitor.readers.coding import natural_order, rater_key
+from monitor.stats.arrays import order_by, selection
 from monitor.stats.ratings import Ints
 from monitor.store.columns import NO_ROUND, NO_TIME
 
@@ -75,6 +76,17 @@ class Ledger:
                 return variable
         raise NotFoundError(f"There is no variable {name!r}. Variables: {', '.join(v.name for v in self.variables)}.")
 
+    def rows_of(self, variable: Variable) -> Ints:
+        """The positions of its rows, in the order of arrival."""
+        order, ids = self._by_variable
+        start, stop = np.searchsorted(ids, np.array([variable.id, variable.id + 1], ids.dtype))
+        return order[start:stop]
+
+    @cached_property
+    def _by_variable(self) -> tuple[Ints, NDArray[np.integer]]:
+        order = order_by(self.rows.variable_id.astype(np.int64))
+        return order, self.rows.variable_id[order]
+
     @cached_property
     def rater_names(self) -> tuple[str, ...]:
         return tuple(rater.name for rater in self.raters)
@@ -110,9 +122,10 @@ class Ledger:
     def axis(self) -> Axis:
         """Times where most production ratings have one and they differ; else rounds; else the order of items."""
         production = ~self.in_calibration[self.rows.round]
-        judged = production if production.any() else ~production
-        times = self.rows.time[judged & (self.rows.time != NO_TIME)]
-        if len(times) and 2 * len(times) >= judged.sum() and times.min() < times.max():
+        judged = selection(production if production.any() else ~production)
+        times = self.rows.time[judged]
+        known = times[selection(times != NO_TIME)]
+        if len(known) and 2 * len(known) >= len(times) and known.min() < known.max():
             return "time"
         return "round" if (self.rows.round[judged] != NO_ROUND).any() else "order"
 

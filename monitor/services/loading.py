@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from monitor.arrow import coded_strings, to_arrow, to_numpy, whole
 from monitor.services.access import Study
 from monitor.services.declared import read_declared
-from monitor.services.grouping import first_seen, number_clusters, positions_in
+from monitor.services.grouping import first_seen, looked_up, number_clusters, positions_in
 from monitor.services.ledger import Ledger, Rows
 from monitor.services.studies import study_row
 from monitor.services.timeline import Timeline, build_timeline
@@ -72,12 +72,11 @@ def read_ledger(connection: Connection, study: Study, stored: pa.Table, as_of_im
     declared = read_declared(connection, study, as_of_import)
     team = tuple(rater for rater in declared.raters if declared.merged_into[rater.id] is None)
     code = {rater.id: position for position, rater in enumerate(team)}
-    merged = np.array([code[into or rater_id] for rater_id, into in declared.merged_into.items()], dtype=np.int64)
-    rater = merged[positions_in(column["rater_id"], np.fromiter(declared.merged_into, np.int64))]
+    rater = looked_up(column["rater_id"], {own: code[into or own] for own, into in declared.merged_into.items()})
 
     known = {round_.id: round_ for round_ in declared.rounds}
     round_ids = [round_id for round_id in pc.unique(stored["round_id"]).to_pylist() if round_id in known]
-    round_ = positions_in(column["round_id"], np.array(round_ids, dtype=np.int64))
+    round_ = looked_up(column["round_id"], {round_id: position for position, round_id in enumerate(round_ids)})
 
     rated = set(pc.unique(stored["variable_id"]).to_pylist())
     return Ledger(

@@ -7,12 +7,14 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from monitor.arrow import strings, to_arrow, to_numpy
 from monitor.errors import UserError
 from monitor.readers.coding import encode
-from monitor.services.grouping import first_alike
+from monitor.services.grouping import first_alike, sorting
 from monitor.services.ledger import Ledger, Variable
+from monitor.stats.arrays import occurs_again, selection
 from monitor.stats.ratings import Floats, Ints, Mask, Ratings, Scale
 from monitor.store.columns import NO_ROUND, NO_TIME, Kind
 
@@ -70,8 +72,9 @@ class Timeline:
         return self.production & self.by_team
 
     def ratings(self, which: Mask | Ints) -> Ratings:
-        item, clusters = self.item[which], self.ledger.clusters
-        return Ratings(item, self.rater[which], self.value[which], None if clusters is None else clusters[item])
+        index = selection(which) if which.dtype == np.bool_ else which
+        item, clusters = self.item[index], self.ledger.clusters
+        return Ratings(item, self.rater[index], self.value[index], None if clusters is None else clusters[item])
 
     def when(self, moment: int) -> str:
         """A moment in words: a date, a round, or an item's place in the order."""
@@ -86,13 +89,13 @@ class Timeline:
 
 def build_timeline(ledger: Ledger, variable: Variable, *, final: bool = False) -> Timeline:
     """For agreement, a rating has the value first imported; for the `final` data set, its latest."""
-    rows = ledger.rows
-    own = rows.variable_id == variable.id
-    row = np.flatnonzero(own & (rows.kind != Kind.CONFLICT) & (rows.kind != Kind.RECODE))
+    rows, own = ledger.rows, ledger.rows_of(variable)
+    kind = rows.kind[own]
+    row = own[selection((kind != Kind.CONFLICT) & (kind != Kind.RECODE))]
     row, spelling, contested = _fold_revisions(ledger, row, final)
     order, moment = _order(ledger, row)
     row, spelling, contested = row[order], spelling[order], contested[order]
-    item, rater, round_ = rows.item[row], rows.rater[row], rows.round[row]
+    item, rater, round_ = _at(row, rows.item, rows.rater, rows.round)
 
     training = np.zeros(len(row), dtype=bool)
     if ledger.axis == "time" and any(each.training_until for each in ledger.raters):
@@ -106,7 +109,7 @@ def build_timeline(ledger: Ledger, variable: Variable, *, final: bool = False) -
     first[again] = first_alike(item[again], rater[again], occasion) == np.arange(len(again))
     repeat[again] = first_alike(item[again], rater[again]) != np.arange(len(again))
 
-    recoded = np.flatnonzero(own & (rows.kind == Kind.RECODE)) if final else row[:0]
+    recoded = own[kind == Kind.RECODE] if final else row[:0]
     declared = ledger.references.get(variable.id, {})
     scale, values, reference_values = _encode(ledger, variable, np.append(spelling, rows.spelling[recoded]), declared)
     references = np.full(len(ledger.item_ids), np.nan)
@@ -118,38 +121,48 @@ def build_timeline(ledger: Ledger, variable: Variable, *, final: bool = False) -
     )
 
 
-def _fold_revisions(ledger: Ledger, row: Ints, final: bool) -> tuple[Ints, Ints, Mask]:
+def _at(row: Ints, *columns: Ints) -> list[Ints]:
+    """Those rows of the ledger's columns. Where they are all of them in order, nothing is copied."""
+    everything = len(row) == len(columns[0]) and (row[1:] > row[:-1]).all()
+    return [column if everything else column[row] for column in columns]
+
+
+def _fold_revisions(ledger: Ledger, row: Ints, final: bool) -> tuple[Ints, NDArray[np.integer], Mask]:
     """The rows that are ratings of their own, their spellings, and which share their item and rater with another."""
     rows = ledger.rows
-    spelling = rows.spelling[row].astype(np.int64)
-    alike = first_alike(rows.item[row] * len(ledger.raters) + rows.rater[row])
-    contested = np.bincount(alike, minlength=len(row))[alike] > 1
+    item, rater = _at(row, rows.item, rows.rater)
+    contested = occurs_again(item * len(ledger.raters) + rater)
 
-    some = np.flatnonzero(contested)
-    original = some[first_alike(alike[some], rows.time[row[some]], rows.round[row[some]])]
-    replaces = final | (rows.kind[row[some]] == Kind.CORRECTION)
-    standing = np.arange(len(row))
-    np.maximum.at(standing, original[replaces], some[replaces])
-    keep = np.ones(len(row), dtype=bool)
-    keep[some[original != some]] = False
-    return row[keep], spelling[standing[keep]], contested[keep]
+    some, spelling = np.flatnonzero(contested), rows.spelling[row]
+    original = first_alike(item[some], rater[some], rows.time[row[some]], rows.round[row[some]])
+    replaces = np.flatnonzero(final | (rows.kind[row[some]] == Kind.CORRECTION))
+    standing = np.arange(len(some))
+    np.maximum.at(standing, original[replaces], replaces)
+    spelling[some] = spelling[some[standing]]
+    is_own = np.ones(len(row), dtype=bool)
+    is_own[some] = original == np.arange(len(some))
+    kept = selection(is_own)
+    return row[kept], spelling[kept], contested[kept]
 
 
-def _order(ledger: Ledger, row: Ints) -> tuple[Ints, Ints]:
+def _order(ledger: Ledger, row: Ints) -> tuple[Ints | slice, Ints]:
     """The rows' order, and their moments in it."""
-    time, rank, item = ledger.placed_time[row], ledger.round_rank[ledger.rows.round[row]], ledger.rows.item[row]
+    time, round_, item = _at(row, ledger.placed_time, ledger.rows.round, ledger.rows.item)
+    rank = ledger.round_rank[round_] if ledger.rounds else round_
     if ledger.axis == "time":
-        order = np.lexsort((item, rank, time))
+        order = sorting(time, rank, item)
         return order, time[order]
-    order = np.lexsort((time, item, rank))
+    order = sorting(rank, item, time)
     steps = (np.diff(item[order], prepend=-1) != 0) | (np.diff(rank[order], prepend=NO_ROUND) != 0)
     return order, np.cumsum(steps)
 
 
 def _encode(
-    ledger: Ledger, variable: Variable, spelling: Ints, references: Mapping[int, str]
+    ledger: Ledger, variable: Variable, spelling: NDArray[np.integer], references: Mapping[int, str]
 ) -> tuple[Scale, Floats, Floats]:
-    used = np.flatnonzero(np.bincount(spelling, minlength=len(ledger.spellings)))
+    is_used = np.zeros(len(ledger.spellings), dtype=bool)
+    is_used[spelling] = True
+    used = np.flatnonzero(is_used)
     texts = pa.concat_arrays([ledger.spellings.take(to_arrow(used)), strings(references.values())])
     distinct = texts.dictionary_encode()
     try:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from monitor.arrow import filled, to_numpy
+from monitor.arrow import filled, to_numpy, whole
 from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
 from monitor.readers.codebook_file import read_codebook
@@ -32,7 +33,9 @@ def codebook_at(path: Path | None) -> Codebook:
 
 
 def read_paths(paths: Sequence[Path], options: ReadOptions, codebook_file: Path | None) -> Reading:
-    return read_files(sources_of(paths), options, codebook_at(codebook_file))
+    reading = read_files(sources_of(paths), options, codebook_at(codebook_file))
+    pa.default_memory_pool().release_unused()  # the cells' texts, which the allocator would keep for its threads
+    return reading
 
 
 def timelines_of(reading: Reading, master: str | None = None) -> list[Timeline]:
@@ -41,14 +44,14 @@ def timelines_of(reading: Reading, master: str | None = None) -> list[Timeline]:
 
 
 def _ledger(reading: Reading, master: str | None) -> Ledger:
-    given = {name: reading.ratings[name].combine_chunks() for name in reading.ratings.column_names}
+    given = {name: whole(reading.ratings[name]) for name in reading.ratings.column_names}
     names = {name: given[name].dictionary.to_pylist() for name in ("variable", "rater", "round")}
     if master and rater_key(master) not in map(rater_key, names["rater"]):
         raise UserError(f"The master {master!r} has no ratings. Raters: {', '.join(names['rater'][:20])}.")
     item, item_ids = first_seen(to_numpy(given["item"].indices))
     variable_id = to_numpy(given["variable"].indices)
-    rated = {names["variable"][code]: code for code in first_seen(variable_id)[1].tolist()}
-    clusters = number_clusters(reading.items["cluster"].combine_chunks())
+    rated = {names["variable"][code]: code for code in pc.unique(given["variable"].indices).to_pylist()}
+    clusters = number_clusters(whole(reading.items["cluster"]))
 
     references: dict[int, dict[int, str]] = {}
     if len(reading.references):

@@ -25,15 +25,24 @@ def running_total(amount: Floats) -> Floats:
 
 
 def order_by(key: Ints) -> Ints:
-    """A stable argsort of non-negative keys. Sorting key and position as one number is several times faster."""
-    shift = len(key).bit_length()
-    if int(key.max(initial=0)).bit_length() + shift > 63:
-        return np.argsort(key, kind="stable")
+    """A stable argsort of non-negative keys, in linear time where they are few or nearly in order."""
+    largest, shift, sample = int(key.max(initial=0)), len(key).bit_length(), key[::64]
+    nearly_in_order = 8 * np.count_nonzero(sample[1:] < sample[:-1]) <= len(sample)
+    if nearly_in_order or largest.bit_length() + shift > 63:
+        return np.argsort(key, kind="stable")  # merges the runs that it finds
+    if largest < 1 << 16:
+        return np.argsort(key.astype(np.min_scalar_type(largest)), kind="stable")  # a radix sort
+    # Sorting key and position as one number is several times as fast as an argsort.
     packed = key << shift
     packed |= np.arange(len(key))
     packed.sort()
     packed &= (1 << shift) - 1
     return packed
+
+
+def selection(mask: Mask) -> Mask | slice:
+    """An index for the elements that are marked. Where all are, it gives a view and so copies nothing."""
+    return slice(None) if mask.all() else mask
 
 
 def changes(key: Ints) -> Mask:
@@ -46,6 +55,15 @@ def changes(key: Ints) -> Mask:
 def run_bounds(key: Ints) -> Ints:
     """Run `i` of equal keys is `bounds[i]:bounds[i + 1]`."""
     return np.append(np.flatnonzero(changes(key)), len(key))
+
+
+def occurs_again(key: Ints) -> Mask:
+    """Which non-negative keys are not the only one of their value."""
+    order = order_by(key)
+    follows = np.flatnonzero(~changes(key[order]))
+    again = np.zeros(len(key), dtype=np.bool_)
+    again[order[follows]] = again[order[follows - 1]] = True
+    return again
 
 
 def distinct(key: Ints) -> tuple[Ints, Ints]:
@@ -74,7 +92,9 @@ def one_of_each(position: Ints, count: int) -> Ints:
 def expand(start: Ints, length: Ints) -> tuple[Ints, Ints]:
     """Every member of the ranges `start:start + length`: which range it is in, and the member."""
     owner = np.repeat(np.arange(len(start)), length)
-    return owner, np.arange(len(owner)) + (start - (np.cumsum(length) - length))[owner]
+    member = (start + length - np.cumsum(length))[owner]
+    member += np.arange(len(owner))
+    return owner, member
 
 
 def batches(cost: Ints, budget: int) -> Iterator[slice]:

@@ -46,7 +46,8 @@ def families(ratings: Ratings, scale: Scale, master: int | None, outsiders: Coll
 
 def _in_time(series: Ints, placed: Ints) -> tuple[Ints, Ints, Ints]:
     """The order by series and time, and both arrays in that order."""
-    order = order_by(series * (placed.max(initial=0) + 1) + placed)
+    by_time = order_by(placed)
+    order = by_time[order_by(series[by_time])]
     return order, series[order], placed[order]
 
 

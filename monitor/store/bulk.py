@@ -1,6 +1,7 @@
 """Moving whole columns in and out through the driver, several times as fast as row objects."""
 
 import io
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -61,10 +62,22 @@ def fetch(connection: sa.Connection, query: sa.Select[Any], fields: Sequence[tup
         return np.fromiter(cursor, dtype=list(fields))
 
 
-def as_table(found: NDArray[Any]) -> pa.Table:
-    """What `fetch` gave, with texts dictionary-encoded."""
-    columns = {name: found[name] for name in found.dtype.names or ()}
-    return pa.table({n: coded_strings(c.tolist()) if c.dtype == object else to_arrow(c) for n, c in columns.items()})
+def fetch_columns(connection: sa.Connection, query: sa.Select[Any]) -> pa.Table:
+    """Up to some millions of rows, in no order, with short texts dictionary-encoded. Only texts may be null.
+
+    The driver's time goes by the cell, so each column travels as one JSON array, which halves it.
+    """
+    gather = sa.func.json_group_array if connection.dialect.name == "sqlite" else sa.func.json_agg
+    columns = query.subquery().c
+    arrays = connection.execute(sa.select(*(sa.cast(gather(column), sa.Text) for column in columns))).one()
+    return pa.table({c.name: _parsed(array or "[]", c.type) for c, array in zip(columns, arrays, strict=True)})
+
+
+def _parsed(array: str, kind: sa.types.TypeEngine[Any]) -> pa.Array:
+    if isinstance(kind, sa.String):
+        return coded_strings(json.loads(array))
+    width = np.int64 if isinstance(kind, sa.BigInteger) else np.int8 if isinstance(kind, sa.SmallInteger) else np.int32
+    return to_arrow(np.fromstring(array[1:-1], np.int64, sep=",").astype(width, copy=False))
 
 
 def _insert_values(connection: sa.Connection, target: str, batch: pa.RecordBatch, constants: list[int]) -> None:

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from monitor.arrow import whole
+from monitor.arrow import coded_strings, to_arrow, whole
 from monitor.store import bulk
 from monitor.store.records import Row
 from monitor.store.schema.ratings import item_changes, reference_values
 from monitor.store.schema.studies import items, variables
 
-ROWS_A_RUN = 1_000_000
+RUNS, SHORTEST_RUN = 10, 50_000
 DETAILS = ("text", "link", "cluster", "groups")
 
 
@@ -29,9 +29,8 @@ def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: S
         for part in bulk.chunks(keys.to_pylist() if has_items else [])
     ]
     found = np.concatenate([np.empty(0, fields), *parts])
-    table = bulk.as_table(found).cast(
-        pa.schema((name, pa.int64() if name == "id" else pa.string()) for name, _ in fields)
-    )
+    texts = {name: coded_strings(found[name].tolist()).cast(pa.string()) for name in ("key", *details)}
+    table = pa.table({"id": to_arrow(found["id"])} | texts)
     return table.take(pc.index_in(keys, value_set=whole(table["key"])))
 
 
@@ -46,8 +45,9 @@ def _ids_of(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> sa
 
 def add(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
     """In runs sorted by key, so that neither the index nor the table is written all over at once."""
-    for start in range(0, len(rows), ROWS_A_RUN):
-        run = rows.slice(start, ROWS_A_RUN)
+    length = max(len(rows) // RUNS + 1, SHORTEST_RUN)
+    for start in range(0, len(rows), length):
+        run = rows.slice(start, length)
         run = run.take(pc.sort_indices(run["key"]))
         bulk.insert(connection, items, {name: run[name] for name in run.column_names} | {"study_id": study_id})
 

@@ -1,12 +1,11 @@
 """Queries on ratings. A whole study's are read from columnar blocks, with the rows as the source of truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
 from monitor.arrow import to_arrow, to_numpy
 from monitor.store import bulk
@@ -16,47 +15,32 @@ from monitor.store.schema.ratings import imports, ratings
 
 ROWS_A_BLOCK = 250_000
 
-_ROUND = sa.func.coalesce(ratings.c.round_id, NO_ROUND).label("round_id")
-# The driver's time goes by the cell, so small numbers travel two to a cell.
-_PAIRS = (
-    (ratings.c.import_id, ratings.c.variable_id),
-    (ratings.c.item_id, ratings.c.rater_id),
-    (_ROUND, ratings.c.kind),
-)
-_FIELDS: list[tuple[str, Any]] = [
-    *((high.name, np.int64) for high, _ in _PAIRS),
-    ("rated_at", np.int64),
-    ("value", object),
-]
 _SELECT = sa.select(
-    *(high * sa.literal_column(str(2**32)) + low for high, low in _PAIRS),
-    sa.func.coalesce(ratings.c.rated_at, NO_TIME),
-    ratings.c.value,
-).order_by(ratings.c.import_id, ratings.c.position)
+    *ratings.c["position", "import_id", "item_id"],
+    sa.func.coalesce(ratings.c.round_id, NO_ROUND).label("round_id"),
+    sa.func.coalesce(ratings.c.rated_at, NO_TIME).label("rated_at"),
+    *ratings.c["value", "variable_id", "rater_id", "kind"],
+)
 
 
 def of_items(connection: sa.Connection, item_ids: Sequence[int]) -> pa.Table:
     """Those items' rows with their source ids; each item's in the order of arrival."""
-    query, fields = _SELECT.add_columns(ratings.c.source_id), [*_FIELDS, ("source_id", object)]
-    parts = [bulk.fetch(connection, query.where(ratings.c.item_id.in_(ids)), fields) for ids in bulk.chunks(item_ids)]
-    return _unpacked(np.concatenate([np.empty(0, fields), *parts]))
+    pages = (ratings.c.item_id.in_(ids) for ids in bulk.chunks(item_ids))
+    return _joined(_read(connection, _SELECT.add_columns(ratings.c.source_id), pages))
 
 
-def of_imports(connection: sa.Connection, import_ids: Sequence[int]) -> pa.Table:
-    parts = [
-        bulk.fetch(connection, _SELECT.where(ratings.c.import_id.in_(i)), _FIELDS) for i in bulk.chunks(import_ids)
-    ]
-    return _unpacked(np.concatenate([np.empty(0, _FIELDS), *parts]))
+def of_source(connection: sa.Connection, study_id: int, source: str) -> pa.Table:
+    """The rows of the study's imports from that source."""
+    return _joined(_read(connection, _SELECT, _pages(connection, study_id, imports.c.source == source)))
 
 
 def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = False) -> pa.Table:
     """Every row in the order of arrival, from the blocks as far as they go."""
     query = ledger_blocks.select().filter_by(study_id=study_id).order_by(*ledger_blocks.primary_key)
     blocks = [] if from_rows else connection.execute(query).all()
-    parts = [pa.ipc.open_stream(block.content).read_all() for block in blocks]
-    pages = _pages(connection, study_id, after_import=blocks[-1].last_import_id if blocks else 0)
-    parts += [_unpacked(bulk.fetch(connection, _SELECT.where(page), _FIELDS)) for page in pages]
-    return pa.concat_tables(parts or [_unpacked(np.empty(0, _FIELDS))]).unify_dictionaries().combine_chunks()
+    later = _pages(connection, study_id, imports.c.id > (blocks[-1].last_import_id if blocks else 0))
+    saved = [pa.ipc.open_stream(block.content).read_all() for block in blocks]
+    return _joined(saved + _read(connection, _SELECT, later))
 
 
 def save_blocks(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
@@ -98,12 +82,12 @@ def declared_after(connection: sa.Connection, study_id: int, import_id: int) -> 
     return declared
 
 
-def _pages(connection: sa.Connection, study_id: int, after_import: int) -> Iterator[sa.ColumnElement[bool]]:
-    """Conditions that select the later imports' rows in order, about a block at a time."""
+def _pages(connection: sa.Connection, study_id: int, which: sa.ColumnElement[bool]) -> Iterator[sa.ColumnElement[bool]]:
+    """Conditions that select those imports' rows in order, about a block at a time."""
     query = sa.select(imports.c.id, imports.c.stored).filter_by(study_id=study_id, undone_at=None)
     small: list[int] = []
     size = 0
-    for import_id, stored in connection.execute(query.where(imports.c.id > after_import).order_by(imports.c.id)).all():
+    for import_id, stored in connection.execute(query.where(which).order_by(imports.c.id)).all():
         if small and (size + stored > ROWS_A_BLOCK or len(small) == bulk.KEYS_A_QUERY):
             yield ratings.c.import_id.in_(small)
             small, size = [], 0
@@ -117,19 +101,31 @@ def _pages(connection: sa.Connection, study_id: int, after_import: int) -> Itera
         yield ratings.c.import_id.in_(small)
 
 
-def _unpacked(found: NDArray[Any]) -> pa.Table:
-    rows = bulk.as_table(found)
-    for place, (high, low) in enumerate(_PAIRS):
-        both = found[high.name]
-        rows = rows.set_column(place, high.name, to_arrow((both >> 32).astype(np.int32)))
-        rows = rows.append_column(low.name, to_arrow(both.astype(np.int8 if low is ratings.c.kind else np.int32)))
-    return rows
+def _read(connection: sa.Connection, query: sa.Select[Any], pages: Iterable[sa.ColumnElement[bool]]) -> list[pa.Table]:
+    """Each page's rows in the order of arrival. No pages give one empty table."""
+    parts = []
+    for page in list(pages) or [sa.false()]:
+        rows = bulk.fetch_columns(connection, query.where(page))
+        arrival = to_numpy(rows["import_id"]).astype(np.int64) << 32 | to_numpy(rows["position"])
+        rows = rows.drop_columns("position")
+        parts.append(
+            rows if (arrival[1:] > arrival[:-1]).all() else _encoded_afresh(rows.take(to_arrow(np.argsort(arrival))))
+        )
+    return parts
+
+
+def _joined(parts: Sequence[pa.Table]) -> pa.Table:
+    return pa.concat_tables(parts).unify_dictionaries().combine_chunks()
+
+
+def _encoded_afresh(rows: pa.Table) -> pa.Table:
+    """With just these rows' values in the dictionary, as they first appear: that settles a category's spelling."""
+    values = rows["value"].cast(pa.string()).dictionary_encode()
+    return rows.set_column(rows.schema.get_field_index("value"), "value", values)
 
 
 def _serialised(rows: pa.Table) -> bytes:
-    # Encoded afresh, or each block would carry every distinct value of the whole study.
-    values = rows["value"].cast(pa.string()).dictionary_encode()
-    rows = rows.set_column(rows.schema.get_field_index("value"), "value", values)
+    rows = _encoded_afresh(rows)
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, rows.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
         writer.write_table(rows)

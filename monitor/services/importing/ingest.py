@@ -15,13 +15,14 @@ from monitor.readers.coding import encode, match_key
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Study, now
 from monitor.services.declared import to_keep
-from monitor.services.grouping import first_alike
+from monitor.services.grouping import combined, first_alike
 from monitor.services.importing import marks
 from monitor.services.importing.mapping import remember
 from monitor.services.importing.names import Names
 from monitor.services.importing.rules import STORED_AS, Contest, Outcome, classify
 from monitor.services.ledger import Variable
 from monitor.services.studies import ensure_study
+from monitor.stats.arrays import occurs_again
 from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.store import bulk, items, ratings, records, studies
 from monitor.store.columns import NO_ROUND, NO_TIME, Kind
@@ -113,9 +114,11 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     counts = {each.name.lower(): int((outcome == each).sum()) for each in Outcome}
     for reason, count in ({"missing": 0} | dict(reading.left_out)).items():
         counts[reason] = counts.get(reason, 0) + count
-    vanished = _vanished(connection, study, plan, rows) if counts["duplicate"] + counts["revised"] else item_ids[:0]
+    is_copy = (plan.is_file or plan.is_whole) and counts["duplicate"] + counts["revised"]
+    vanished = _vanished(connection, study, plan, rows) if is_copy else item_ids[:0]
     plan.on_progress(int((outcome == Outcome.DUPLICATE).sum()))
-    stored = add_ratings(connection, import_id, rows.filter(to_arrow(outcome != Outcome.DUPLICATE)), plan.on_progress)
+    fresh = rows.filter(to_arrow(outcome != Outcome.DUPLICATE)) if counts["duplicate"] else rows
+    stored = add_ratings(connection, import_id, fresh, plan.on_progress)
 
     summary = ImportSummary(
         import_id,
@@ -148,6 +151,9 @@ def add_ratings(
 ) -> int:
     """Store rows that are shaped as `ratings.of_items` gives them."""
     columns: dict[str, Any] = {name: rows[name] for name in (*KEY, "source_id", "kind")}
+    for name in ("variable_id", "rater_id", "kind"):
+        if len(alike := pc.unique(rows[name])) == 1:
+            columns[name] = alike[0].as_py()  # written once in the statement, not bound for each row
     for name, absent in (("rated_at", NO_TIME), ("round_id", NO_ROUND)):
         columns[name] = to_arrow(numbers := to_numpy(rows[name]), numbers != absent)
     columns |= {"value": rows["value"], "position": np.arange(len(rows)), "import_id": import_id}
@@ -201,8 +207,8 @@ def _classified(
     rater = to_numpy(both["rater_id"])
     for misspelt, meant in merged.items():
         rater = np.where(rater == misspelt, meant, rater)
-    who = first_alike(to_numpy(both["item_id"]), to_numpy(both["variable_id"]), rater)
-    places = np.flatnonzero(np.bincount(who, minlength=len(who))[who] > 1)
+    who = combined(to_numpy(both["item_id"]), to_numpy(both["variable_id"]), rater)
+    places = np.flatnonzero(occurs_again(who))
     contested = both.take(to_arrow(places))
     contest = Contest(
         who=who[places],
@@ -258,9 +264,7 @@ def _add_references(
 
 def _vanished(connection: Connection, study: Study, plan: ImportPlan, rows: pa.Table) -> Ints:
     """The item id of each rating that earlier files of this name brought and this one lacks."""
-    is_copy = plan.is_file or plan.is_whole
-    copies = records.find(connection, tables.imports, study_id=study.id, source=plan.source) if is_copy else ()
-    earlier = ratings.of_imports(connection, [copy.id for copy in copies]).select(KEY).cast(rows.select(KEY).schema)
+    earlier = ratings.of_source(connection, study.id, plan.source).select(KEY).cast(rows.select(KEY).schema)
     both = pa.concat_tables([rows.select(KEY), earlier])
     alike = first_alike(*map(to_numpy, both.columns))
     lacking: Mask = (alike == np.arange(len(both)))[len(rows) :]

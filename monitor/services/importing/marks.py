@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from monitor.arrow import filled, to_numpy
+from monitor.arrow import filled, to_numpy, whole
 from monitor.errors import Problem, UserError
 from monitor.readers.coding import rater_key
 from monitor.readers.limits import PROBLEMS_LISTED
@@ -30,7 +30,7 @@ class Standing(NamedTuple):
 
 def kinds(ratings: pa.Table, asked: Kind = Kind.RATING) -> NDArray[np.int8]:
     """Each row's kind. A row that is marked as a recode is one, whatever its import asks for."""
-    found = np.where(to_numpy(ratings["conflict"].combine_chunks()), np.int8(Kind.CONFLICT), np.int8(asked))
+    found = np.where(to_numpy(ratings["conflict"]), np.int8(Kind.CONFLICT), np.int8(asked))
     codes, names = _marked(ratings, "kind")
     for code, name in enumerate(names):
         if name in _KINDS:
@@ -78,7 +78,7 @@ def counts_models(ratings: pa.Table) -> bool:
 def _marked(ratings: pa.Table, mark: str) -> tuple[Ints, list[str]]:
     if mark not in ratings.column_names:
         return np.empty(0, np.int64), []
-    column = ratings[mark].combine_chunks()
+    column = whole(ratings[mark])
     return filled(column.indices), column.dictionary.to_pylist()
 
 
