@@ -1,7 +1,6 @@
 """The cells of every sheet to one reading, by the data rules."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -9,17 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from monitor.arrow import end_to_end, to_arrow
-from monitor.readers import limits
 from monitor.readers.cells import Cells
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import match_key, rater_key
-from monitor.readers.column import Column, combine
-from monitor.readers.layout import describe
+from monitor.readers.column import Column, distinct_rows
+from monitor.readers.notes import near_misses, sheet_notes
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.reading import ITEMS_SCHEMA, RATINGS_SCHEMA, REFERENCES_SCHEMA, Reading
 from monitor.readers.repeats import find_repeats
-from monitor.readers.sheet import listed
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
 from monitor.readers.tools.raterwatch import MARKS
@@ -38,7 +35,7 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     named = cells["item"].filled & cells["variable"].filled & (cells["rater"].filled | (not rated))
     if not named.all():
         _require_names(without_missing(written.blanked(named).compact(), Entry(), options), cells, places)
-    notes = _notes(parts)
+    notes = sheet_notes(parts)
     times, date_order = rating_times(parts, notes)
     variables = clean_variables(cells, parts, options, codebook, places)
     cells, entries = cells | variables.columns, variables.entries
@@ -58,7 +55,7 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     cells["rater"] = cells["rater"].fold(rater_key)
     if "round" in cells:
         cells["round"] = cells["round"].fold(match_key)
-    notes += variables.notes + _near_misses(cells, entries)
+    notes += variables.notes + near_misses(cells, entries)
     multilabel = np.array([entry.level == "multilabel" for entry in entries.values()], np.bool_)
     repeats = find_repeats(cells, times, places, multilabel)
     left_out["duplicate"] = int(np.count_nonzero(repeats.duplicate))
@@ -94,28 +91,6 @@ def _joined(files: Sequence[Sequence[Cells]]) -> tuple[dict[str, Column], Places
     return cells, Places(file, end_to_end([part.sheet.rows[part.at] for part in parts]))
 
 
-def _notes(parts: Sequence[Cells]) -> list[str]:
-    """What holds for every sheet is said once."""
-    said = [(part.sheet.place, [*part.sheet.notes, *describe(part.sheet, part.layout)]) for part in parts]
-    uses = Counter(note for _, notes in said for note in set(notes))
-    return [note if uses[note] == len(parts) else f"{place}: {note}" for place, notes in said for note in notes]
-
-
-def _near_misses(cells: Columns, entries: Codebook) -> list[str]:
-    """Names such as `calm` and `calm.` stay apart by the rules, but are seldom meant to."""
-    undeclared = any(not entry.categories for entry in entries.values())
-    notes = []
-    for role in ("rater", "value") if undeclared and len(cells["value"].texts) <= limits.CATEGORIES else ("rater",):
-        spellings = defaultdict(list)
-        for text in cells[role].distinct():
-            spellings[re.sub(r"[ _]|[.,;!]$", "", rater_key(text))].append(text)
-        alike = [texts for texts in spellings.values() if len(set(map(match_key, texts))) > 1]
-        notes += [
-            f"The {role}s {listed(texts)} count as different. Correct them if they are one." for texts in alike[:5]
-        ]
-    return notes
-
-
 def _require_names(value: Column, cells: Columns, places: Places) -> None:
     for role in ("item", "variable", "rater"):
         remedy = f"Give every row its {role}, delete rows that are not ratings, or name another column with --{role}."
@@ -143,7 +118,7 @@ def _references(cells: Columns, has_reference: Mask, places: Places) -> pa.Table
     rows = np.flatnonzero(has_reference & cells["item"].filled)
     variable, item = cells["variable"].take(rows), cells["item"].take(rows)
     value = cells.get("reference", cells["value"]).take(rows)
-    _, first, same = np.unique(combine(variable, item), return_index=True, return_inverse=True)
+    first, same = distinct_rows(variable, item)
     places.take(rows).refuse(
         value.codes != value.codes[first][same],
         "another reference value than an earlier row of the same item",

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from monitor.arrow import matches, strings, to_numpy
 from monitor.readers import limits
-from monitor.readers.column import Column, combine
+from monitor.readers.column import Column, distinct_rows
 from monitor.readers.layout import Layout
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import GROUP_PREFIX
@@ -111,7 +111,7 @@ def _ids(column: Column) -> Column:
 
 def _groups(sheet: Sheet, columns: tuple[str, ...]) -> Column:
     labels = {name: name[len(GROUP_PREFIX) :] if name.lower().startswith(GROUP_PREFIX) else name for name in columns}
-    _, first, codes = np.unique(combine(*(sheet[name] for name in columns)), return_index=True, return_inverse=True)
+    first, codes = distinct_rows(*(sheet[name] for name in columns))
     groups = ({label.strip(): sheet[name][at] for name, label in labels.items() if sheet[name][at]} for at in first)
     texts = (json.dumps(group, sort_keys=True, ensure_ascii=False) if group else "" for group in groups)
     return Column.of_texts(texts).take(codes)

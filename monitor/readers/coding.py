@@ -46,6 +46,11 @@ def category_key(categories: Iterable[str]) -> Callable[[str], str]:
     return lambda text: f"\0{text.strip()}" if text.strip() in apart else match_key(text)
 
 
+def declared_keys(entry: Entry) -> set[str]:
+    """The `match_key` of each category and alias."""
+    return set(map(match_key, (*entry.categories, *entry.aliases)))
+
+
 def meaning(entry: Entry) -> Callable[[str], str]:
     """From a spelling to the key of the category that it means, through any chain of aliases."""
     key = category_key(entry.categories)

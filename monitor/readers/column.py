@@ -55,8 +55,7 @@ class Column:
     @staticmethod
     def join(columns: Sequence["Column"], separator: str) -> "Column":
         """Cell by cell; blank cells join as empty text."""
-        key = combine(*columns)
-        _, first, codes = np.unique(key, return_index=True, return_inverse=True)
+        first, codes = distinct_rows(*columns)
         joined = pc.binary_join_element_wise(*(one.take(first).cells() for one in columns), strings([separator])[0])
         return Column.of(joined).take(codes)
 
@@ -175,3 +174,9 @@ def combine(*columns: Column) -> Ints:
         key += column.codes  # from -1 up, which keeps rows apart just as well
         size *= width
     return key
+
+
+def distinct_rows(*columns: Column) -> tuple[Ints, Ints]:
+    """The first row of each combination of cells, and for every row the position of its combination among those."""
+    _, first, same = np.unique(combine(*columns), return_index=True, return_inverse=True)
+    return first, same

@@ -11,8 +11,9 @@ from pathlib import Path, PurePosixPath
 from monitor.errors import UserError
 from monitor.readers import limits
 from monitor.readers.delimited import read_delimited
+from monitor.readers.json_text import parse_json
 from monitor.readers.options import ReadOptions
-from monitor.readers.records import from_parquet, parse_json
+from monitor.readers.records import from_parquet
 from monitor.readers.sheet import Sheet
 from monitor.readers.tools import sheet_of_records
 from monitor.readers.workbook import read_workbook

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from monitor.readers.cell_text import cell_text
 from monitor.readers.codebook import Entry
-from monitor.readers.coding import match_key
+from monitor.readers.coding import declared_keys, match_key
 
 SEPARATORS = ("\n", ";", "|", ",", "#")
 
@@ -28,7 +28,7 @@ def written_list(text: str) -> list[str] | None:
 
 def evident_separator(texts: Sequence[str], entry: Entry) -> str | None:
     """One that joins labels which also occur alone, or the same labels in two orders."""
-    declared = set(map(match_key, (*entry.categories, *entry.aliases)))
+    declared = declared_keys(entry)
     alone = declared or set(map(match_key, texts))
     for separator in SEPARATORS:
         joined = {key for text in texts if separator in text and (key := _keys(text, separator))[1:]}
@@ -43,7 +43,7 @@ def splitter(texts: Sequence[str], entry: Entry, separator: str | None) -> Calla
     """Splits cells at the separator, but keeps together declared categories that contain it."""
     present = (mark for mark in SEPARATORS[:-1] if any(mark in text for text in texts))
     mark = separator or evident_separator(texts, entry) or next(present, SEPARATORS[0])
-    declared = set(map(match_key, (*entry.categories, *entry.aliases)))
+    declared = declared_keys(entry)
     longest = 1 + max((category.count(mark) for category in (*entry.categories, *entry.aliases)), default=0)
 
     def split(text: str) -> list[str]:

@@ -13,7 +13,6 @@ from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import (
-    DETAILS,
     GROUP_PREFIX,
     declared_columns,
     find_column,
@@ -26,7 +25,6 @@ from monitor.readers.sheet import Sheet, listed
 from monitor.readers.wide import UNNAMED_VARIABLE, Block, rater_blocks
 
 _FEW_REFERENCES = 20
-_REFERENCE_SUFFIX = re.compile(r"(?<=.)_(reference|gold)$", re.IGNORECASE)
 _LOOPED = re.compile(r"(\d+)_(.+)")  # a survey's question, repeated for each numbered item
 
 
@@ -66,65 +64,13 @@ def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: st
             for name, loop in zip(columns, looped, strict=True)
         ]
     else:
-        options = replace(options, item=options.item or _text_as_item(sheet, options))
+        options = replace(options, item=options.item or text_as_item(sheet, options))
         options = replace(options, value=options.value or _value_columns(sheet, options, codebook))
         blocks = [Block(name, name, rater) for name in options.value]
     options = with_details(sheet, options)
     if options.reference and not given.reference and not _holds_references(sheet, options.reference, blocks):
         options = replace(options, reference=None)
     return Layout(options, _with_references(sheet, options, blocks), find_column(sheet, "source_id", options))
-
-
-def recognise_references(sheet: Sheet, given: ReadOptions, codebook: Codebook) -> Layout:
-    """Of a file of items, whose value columns hold reference values."""
-    options = resolved(sheet, replace(given, rater=None, rater_columns=(), item_columns=(), time=None, round=None))
-    if not options.item:
-        item = find_column(sheet, "item", options)
-        options = replace(options, item=(item,) if item else _text_as_item(sheet, options))
-    options = replace(with_details(sheet, options), time=None, round=None)
-    suffixed = [name for name in free_columns(sheet, options) if _REFERENCE_SUFFIX.search(name)]
-    declared = declared_columns(sheet, options, codebook)
-    columns = (
-        options.value or (given.reference and options.reference and (options.reference,)) or (*declared, *suffixed)
-    )
-    columns = columns or tuple(filter(None, [options.reference or find_column(sheet, "value", options)]))
-    unread = [name for name in free_columns(sheet, options) if not names.is_note(name)]
-    if not columns and unread and not options.text:
-        raise UserError(f"{sheet.place}: name the columns of reference values with --value, among {listed(unread)}.")
-
-    def variable(name: str) -> str:
-        generic = name == options.reference or names.role_of(name)
-        if options.variable or not generic or match_key(name) in map(match_key, codebook):
-            return _REFERENCE_SUFFIX.sub("", name)
-        if len(codebook) > 1:
-            raise UserError(
-                f"{sheet.place}: {name!r} could hold the reference values of {listed(codebook, 'or')}. "
-                "Name the column after its variable, or add a column 'variable'."
-            )
-        return next(iter(codebook), UNNAMED_VARIABLE if name == options.reference else name)
-
-    blocks = tuple(Block(None, variable(name), reference=name) for name in columns)
-    return Layout(replace(options, value=columns), blocks or (Block(None, UNNAMED_VARIABLE),))
-
-
-def describe(sheet: Sheet, layout: Layout) -> list[str]:
-    options, first = layout.options, layout.blocks[0]
-    roles = {"item": options.item, "rater": (options.rater,), "variable": (options.variable,), "value": options.value}
-    roles |= {"a column per rater": options.rater_columns, "a column per item": options.item_columns}
-    roles |= {role: (getattr(options, role),) for role in DETAILS} | {"group": options.group}
-    said = [f"{role}: {listed(filter(None, columns))}" for role, columns in roles.items() if any(columns)]
-    notes = [f"Columns read. {'; '.join(said)}."]
-    if first.rater and not options.rater_columns:
-        notes.append(f"The rater is {first.rater!r}.")
-    used = {layout.source_id, *(name for block in layout.blocks for name in (block.reference, block.rater_column))}
-    unread = [
-        name for name in free_columns(sheet, options) if name not in used and not re.fullmatch(r"column \d+", name)
-    ]
-    if unread and not sheet.tool:
-        notes.append(f"Columns not read: {listed(unread)}.")
-    if len(options.item) > 1 and not options.cluster:
-        notes.append(f"If items that share {options.item[0]!r} are alike, name it with --cluster for honest intervals.")
-    return notes
 
 
 def _value_columns(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> tuple[str, ...]:
@@ -156,7 +102,7 @@ def _item_columns(sheet: Sheet, options: ReadOptions) -> list[str]:
     return list(dict.fromkeys(columns))
 
 
-def _text_as_item(sheet: Sheet, options: ReadOptions) -> tuple[str]:
+def text_as_item(sheet: Sheet, options: ReadOptions) -> tuple[str]:
     if text := options.text or sheet.find("text"):
         return (text,)
     raise NoRatingsError(
@@ -173,7 +119,7 @@ def _first_column(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
     column = sheet[free[0]]
     if free[0] == sheet.names[0] and len(column.texts) == column.filled.sum():
         return (free[0],)
-    return _text_as_item(sheet, options)
+    return text_as_item(sheet, options)
 
 
 def _holds_references(sheet: Sheet, name: str, blocks: Sequence[Block]) -> bool:

@@ -43,8 +43,8 @@ _TIERS = {
 SYNONYMS = {role: [_set(tier) for tier in tiers] for role, tiers in _TIERS.items()}
 _ROLE = {name: role for role, tiers in reversed(SYNONYMS.items()) for tier in tiers for name in tier}
 
-COMPUTED = _set("mean average avg median consensus majority total totals sum")
-_SUMMARIES = COMPUTED | _set(
+_COMPUTED = _set("mean average avg median consensus majority total totals sum")
+_SUMMARIES = _COMPUTED | _set(
     "sd std stdev mode maj final agreed agree agreement disagreement match diff difference adjudicated adjudication "
     "resolved resolution reconciled combined overall kappa count gold truth reference ref key summary"
 )
@@ -67,6 +67,10 @@ def words(name: str) -> list[str]:
 
 def role_of(name: str) -> str | None:
     return _ROLE.get(squeeze(name))
+
+
+def is_computed(name: str) -> bool:
+    return not _COMPUTED.isdisjoint(words(name))
 
 
 def is_summary(name: str) -> bool:

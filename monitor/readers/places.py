@@ -8,7 +8,7 @@ import numpy as np
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
 from monitor.readers.column import Column
-from monitor.readers.sheet import listed
+from monitor.readers.sheet import Sheet, listed
 from monitor.stats.ratings import Ints, Mask
 
 
@@ -16,6 +16,10 @@ from monitor.stats.ratings import Ints, Mask
 class Places:
     file: Column
     row: Ints
+
+    @staticmethod
+    def of(sheet: Sheet) -> "Places":
+        return Places(Column.repeat(sheet.place, len(sheet)), sheet.rows)
 
     def take(self, which: Mask | Ints | slice) -> "Places":
         return Places(self.file.take(which), self.row[which])

@@ -11,10 +11,10 @@ from monitor.readers.assemble import assemble
 from monitor.readers.cells import unfold
 from monitor.readers.codebook import Codebook
 from monitor.readers.formats import Source, load
-from monitor.readers.layout import recognise_references
 from monitor.readers.options import ReadOptions
 from monitor.readers.reading import Reading
 from monitor.readers.records import from_frame, from_records
+from monitor.readers.references import recognise_references
 from monitor.readers.sheet import Sheet, listed
 from monitor.readers.tabs import cells_of_file, main_sheet
 from monitor.readers.tools import label_studio, raterwatch, with_tool

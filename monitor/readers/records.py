@@ -1,6 +1,5 @@
-"""Typed data to sheets of text: JSON, lists of records, Parquet and DataFrames."""
+"""Typed data to sheets of text: lists of records, Parquet and DataFrames."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -19,26 +18,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Record = Mapping[str, Any]
-
-
-def parse_json(file: str, text: str) -> tuple[list[Any], list[int]]:
-    """The records of a JSON list or of JSON Lines, with their numbers: the place in the list, or the line."""
-    decoder, values, lines = json.JSONDecoder(strict=False), [], []
-    at, line = 0, 1
-    try:
-        while (start := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
-            line += text.count("\n", at, start)
-            value, at = decoder.raw_decode(text, start)
-            values.append(value)
-            lines.append(line)
-            line += text.count("\n", start, at)
-    except RecursionError as error:
-        raise UserError(f"{file} is nested more than {limits.NESTING} levels deep. Flatten it to columns.") from error
-    except ValueError as error:
-        raise UserError(f"{file} is not valid JSON: {error}. Export it again, or correct that place.") from error
-    if len(values) == 1 and (listed := _record_list(values[0])) is not None:
-        return listed, list(range(1, len(listed) + 1))
-    return values, lines
 
 
 def from_records(file: str, records: Sequence[Record], rows: Sequence[int]) -> Sheet:
@@ -108,11 +87,3 @@ def _as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     else:
         texts = column.cast(pa.string())
     return pc.coalesce(texts, strings([""])[0])
-
-
-def _record_list(value: object) -> list[Any] | None:
-    """A list, also when it is wrapped as in {"ratings": [...]}."""
-    if isinstance(value, dict):
-        wrapped = [value[key] for key in ("ratings", "tasks", "records", "data", "rows", "items") if key in value]
-        value = next((inner for inner in wrapped if isinstance(inner, list)), None)
-    return value if isinstance(value, list) else None

@@ -25,7 +25,7 @@ def cells_of_file(sheets: Sequence[Sheet], options: ReadOptions, codebook: Codeb
         if sheet.tab and not options.sheet and sheets[1:] and names.is_summary(sheet.tab) and (by_tab or from_name):
             skipped.append(sheet)
             continue
-        if from_name and not names.COMPUTED.isdisjoint(names.words(from_name)):
+        if from_name and names.is_computed(from_name):
             raise UserError(f"{sheet.place} is worked out from the ratings and would inflate agreement. Leave it out.")
         try:
             parts.append(_cells(sheet, options, codebook, from_name))

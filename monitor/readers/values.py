@@ -9,6 +9,7 @@ from monitor.readers import limits
 from monitor.readers.codebook import Entry
 from monitor.readers.coding import (
     category_key,
+    declared_keys,
     label_list,
     list_text,
     look_measured,
@@ -60,7 +61,7 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
 
 
 def without_missing(column: Column, entry: Entry, options: ReadOptions) -> Column:
-    declared = set(map(match_key, (*entry.categories, *entry.aliases)))
+    declared = declared_keys(entry)
     missing = (set(map(match_key, MISSING)) - declared) | set(map(match_key, options.missing))
     values = numbers(column.texts)
     absent = np.isin(values, numbers(strings(missing)))

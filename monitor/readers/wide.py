@@ -1,22 +1,20 @@
 """Sheets in which the header names the raters: a column per rater, or per variable and rater."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-import numpy as np
-
 from monitor.errors import UserError
 from monitor.readers import names
-from monitor.readers.coding import look_measured, match_key, numbers, rater_key
-from monitor.readers.column import Column
+from monitor.readers.coding import match_key, rater_key
+from monitor.readers.likeness import alike, follows_from_others
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
 
 UNNAMED_VARIABLE = "value"
-_SAMPLE_ROWS, _FEW_VALUES = 2000, 12
+_FEW_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -49,21 +47,8 @@ def rater_blocks(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> lis
     return [Block(name, UNNAMED_VARIABLE, name) for name in raters]
 
 
-def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
-    """Those of the columns that draw on the same values as the others, as ratings on one scale do."""
-    sample = {name: sheet[name].take(slice(_SAMPLE_ROWS)).compact() for name in columns}
-    values = {name: set(map(match_key, column.distinct())) for name, column in sample.items()}
-    users = Counter(value for used in values.values() for value in used)
-    measured = [name for name, column in sample.items() if _is_measured(column)]
-    return [
-        name
-        for name, used in values.items()
-        if (used and 2 * sum(users[value] > 1 for value in used) >= len(used)) or (name in measured and measured[1:])
-    ]
-
-
 def _named(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> list[Block]:
-    if computed := [name for name in options.rater_columns if not names.COMPUTED.isdisjoint(names.words(name))]:
+    if computed := list(filter(names.is_computed, options.rater_columns)):
         raise UserError(
             f"{sheet.place}: {listed(computed)} is worked out from the ratings and would inflate agreement. "
             "Leave it out of --rater-columns; to compare raters with it, use --reference."
@@ -139,24 +124,6 @@ def _people(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     left_behind = any(names.may_be_rater(name) for name in set(columns) - set(raters))
     if len(raters) < 2 or left_behind or 2 * len(unsure) > len(raters):
         return []
-    if len(raters) > 2 and any(_follows_from_others(sheet, name, raters) for name in unsure):
+    if len(raters) > 2 and any(follows_from_others(sheet, name, raters) for name in unsure):
         return []
     return raters
-
-
-def _is_measured(column: Column) -> bool:
-    values = numbers(column.map(lambda text: text.replace(",", ".")).texts)
-    values = values[~np.isnan(values)]
-    return 2 * len(values) > len(column.texts) and look_measured(values)
-
-
-def _follows_from_others(sheet: Sheet, name: str, raters: Sequence[str]) -> bool:
-    """A mean, a majority or a consensus never departs from raters who agree, and lies between those who do not."""
-    order = [name, *(other for other in raters if other != name)]
-    cells = Column.concat([sheet[one].take(slice(_SAMPLE_ROWS)) for one in order]).fold(match_key)
-    values = numbers(cells.map(lambda text: text.replace(",", ".")).texts)
-    ranks = values if len(values) == len(cells.texts) and not np.isnan(values).any() else np.arange(len(cells.texts))
-    table = cells.spread(ranks.astype(float), np.nan).reshape(len(order), -1)
-    lowest, highest = np.fmin.reduce(table[1:]), np.fmax.reduce(table[1:])
-    departs = (table[0] < lowest) | (table[0] > highest)
-    return not (departs if ranks is values else departs & (lowest == highest)).any()

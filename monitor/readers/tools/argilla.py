@@ -6,7 +6,8 @@ from monitor.readers.codebook import Codebook
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record
 from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import OUT_OF_SCOPE, Flattened, exported, parsed, without_free_text
+from monitor.readers.tools.export import OUT_OF_SCOPE, exported, parsed, without_free_text
+from monitor.readers.tools.nested import Flattened
 from monitor.stats.ratings import Level
 
 TOOL = "Argilla"

@@ -1,66 +1,24 @@
 """What the readers of tools' exports share."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from monitor.arrow import matches, to_numpy
-from monitor.errors import UserError
 from monitor.readers import names
-from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.codebook import Codebook
 from monitor.readers.coding import list_text, match_key, numbers
-from monitor.readers.column import BLANK, Column, combine
+from monitor.readers.column import BLANK, Column, distinct_rows
 from monitor.readers.options import ReadOptions
-from monitor.readers.records import Record, from_records
 from monitor.readers.sheet import Sheet, listed
-from monitor.stats.ratings import Level, Mask
+from monitor.stats.ratings import Mask
 
 OUT_OF_SCOPE = "spans, boxes or free text (not supported)"
 _FEW_ANSWERS = 20
-
-
-@dataclass
-class Flattened:
-    """A nested export on its way to a sheet with a row for each annotation and a column for each variable."""
-
-    levels: dict[str, Level | None] = field(default_factory=dict)  # by variable
-    left_out: Counter[str] = field(default_factory=Counter)
-    _rows: list[tuple[int, Record, Record, Record]] = field(default_factory=list)
-    _number: int = 0
-
-    def add(self, about: Record, answers: Record, data: Record) -> None:
-        """`about` has the tool's own fields, and `data` those of the item."""
-        self._rows.append((self._number, about, answers, {**data}))
-
-    def read(
-        self, file: str, tool: str, records: Sequence[Any], rows: Sequence[int], one: Callable[[Any], None]
-    ) -> Sheet:
-        """`one` adds the annotations of a record."""
-        for self._number, record in zip(rows, records, strict=True):
-            try:
-                one(record)
-            except (KeyError, IndexError, TypeError, AttributeError) as error:
-                raise UserError(
-                    f"{file}, record {self._number}: this is not as {tool} writes it ({error!r}). Export it again."
-                ) from error
-        own = {name for _, about, _, _ in self._rows for name in about}
-        column = {variable: f"answer.{variable}" if variable in own else variable for variable in self.levels}
-        taken = own | set(column.values())
-        flat = [
-            {**about}
-            | {column.get(name, name): value for name, value in answers.items()}
-            | {f"data.{name}" if name in taken else name: value for name, value in data.items()}
-            for _, about, answers, data in self._rows
-        ]
-        sheet = from_records(file, flat, [number for number, *_ in self._rows])
-        found = {name: level for variable, level in self.levels.items() if (name := sheet.find(column[variable]))}
-        declared = {name: Entry(level) for name, level in found.items()}
-        return replace(sheet, left_out=self.left_out, declared=declared, defaults=ReadOptions(value=tuple(found)))
 
 
 def exported(sheet: Sheet, tool: str, data: Iterable[str], **defaults: Any) -> Sheet:
@@ -106,7 +64,7 @@ def respelled(sheet: Sheet, own_names: Iterable[str]) -> Sheet:
 def ticked_labels(boxes: Mapping[str, Mask]) -> Column:
     """A list of labels for each row, from a tick box for each label."""
     columns = [Column.repeat(label, len(ticked)).blanked(~ticked) for label, ticked in boxes.items()]
-    _, first, codes = np.unique(combine(*columns), return_index=True, return_inverse=True)
+    first, codes = distinct_rows(*columns)
     return Column.of_texts(list_text(label for label in boxes if boxes[label][at]) for at in first).take(codes)
 
 

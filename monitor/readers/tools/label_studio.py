@@ -10,7 +10,8 @@ from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record
 from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import OUT_OF_SCOPE, Flattened, answers_among, exported, parsed, without_free_text
+from monitor.readers.tools.export import OUT_OF_SCOPE, answers_among, exported, parsed, without_free_text
+from monitor.readers.tools.nested import Flattened
 from monitor.stats.ratings import Level
 
 TOOL = "Label Studio"

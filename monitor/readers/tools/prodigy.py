@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from monitor.readers.records import Record
 from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import OUT_OF_SCOPE, Flattened, exported
+from monitor.readers.tools.export import OUT_OF_SCOPE, exported
+from monitor.readers.tools.nested import Flattened
 
 TOOL = "Prodigy"
 _REGION_VIEWS = ("_manual", "relations")

@@ -6,10 +6,10 @@ import numpy as np
 
 from monitor.readers import names
 from monitor.readers.codebook import Codebook
+from monitor.readers.likeness import alike
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
 from monitor.readers.tools.export import exported, parsed, respelled, without_free_text
-from monitor.readers.wide import alike
 
 _OWN_COLUMNS = re.compile(
     r"(Start|End|Recorded)Date|Status|IPAddress|Progress|Duration \(in seconds\)|Finished|ResponseI[dD]|Recipient\w+"

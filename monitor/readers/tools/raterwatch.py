@@ -44,7 +44,7 @@ def options_for(sheets: list[Sheet], options: ReadOptions) -> ReadOptions:
 
 def _ratings(sheet: Sheet) -> Sheet:
     marks = tuple(name for name in MARKS if name in sheet.cells)
-    places = Places(Column.repeat(sheet.place, len(sheet)), sheet.rows)
+    places = Places.of(sheet)
     for name, allowed in (("kind", KINDS), ("rater_role", ROLES)):
         if name in marks:
             unknown = sheet[name].spread(~np.isin(sheet[name].distinct(), allowed), False)

@@ -1,0 +1,56 @@
+"""What a reading tells the user: how each sheet was understood, and which names look like slips."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from monitor.readers import limits
+from monitor.readers.cells import Cells
+from monitor.readers.codebook import Codebook
+from monitor.readers.coding import match_key, rater_key
+from monitor.readers.column import Column
+from monitor.readers.layout import Layout
+from monitor.readers.roles import DETAILS, free_columns
+from monitor.readers.sheet import Sheet, listed
+
+
+def sheet_notes(parts: Sequence[Cells]) -> list[str]:
+    """What holds for every sheet is said once."""
+    said = [(part.sheet.place, [*part.sheet.notes, *_describe(part.sheet, part.layout)]) for part in parts]
+    uses = Counter(note for _, notes in said for note in set(notes))
+    return [note if uses[note] == len(parts) else f"{place}: {note}" for place, notes in said for note in notes]
+
+
+def near_misses(cells: Mapping[str, Column], entries: Codebook) -> list[str]:
+    """Names such as `calm` and `calm.` stay apart by the rules, but are seldom meant to."""
+    undeclared = any(not entry.categories for entry in entries.values())
+    notes = []
+    for role in ("rater", "value") if undeclared and len(cells["value"].texts) <= limits.CATEGORIES else ("rater",):
+        spellings = defaultdict(list)
+        for text in cells[role].distinct():
+            spellings[re.sub(r"[ _]|[.,;!]$", "", rater_key(text))].append(text)
+        alike = [texts for texts in spellings.values() if len(set(map(match_key, texts))) > 1]
+        notes += [
+            f"The {role}s {listed(texts)} count as different. Correct them if they are one." for texts in alike[:5]
+        ]
+    return notes
+
+
+def _describe(sheet: Sheet, layout: Layout) -> list[str]:
+    options, first = layout.options, layout.blocks[0]
+    roles = {"item": options.item, "rater": (options.rater,), "variable": (options.variable,), "value": options.value}
+    roles |= {"a column per rater": options.rater_columns, "a column per item": options.item_columns}
+    roles |= {role: (getattr(options, role),) for role in DETAILS} | {"group": options.group}
+    said = [f"{role}: {listed(filter(None, columns))}" for role, columns in roles.items() if any(columns)]
+    notes = [f"Columns read. {'; '.join(said)}."]
+    if first.rater and not options.rater_columns:
+        notes.append(f"The rater is {first.rater!r}.")
+    used = {layout.source_id, *(name for block in layout.blocks for name in (block.reference, block.rater_column))}
+    unread = [
+        name for name in free_columns(sheet, options) if name not in used and not re.fullmatch(r"column \d+", name)
+    ]
+    if unread and not sheet.tool:
+        notes.append(f"Columns not read: {listed(unread)}.")
+    if len(options.item) > 1 and not options.cluster:
+        notes.append(f"If items that share {options.item[0]!r} are alike, name it with --cluster for honest intervals.")
+    return notes
