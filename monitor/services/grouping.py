@@ -68,7 +68,8 @@ def looked_up(ids: NDArray[np.integer], codes: Mapping[int, int]) -> Ints:
     """The code of each database id, or -1. For the ids of small tables, and -1 for none."""
     table = np.full(max(int(ids.max(initial=0)), *codes, 0) + 2, -1)
     table[list(codes)] = list(codes.values())
-    return table[ids]
+    found: Ints = table[ids]
+    return found
 
 
 def number_clusters(names: pa.Array) -> Ints | None:

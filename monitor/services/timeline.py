@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -72,7 +73,7 @@ class Timeline:
         return self.production & self.by_team
 
     def ratings(self, which: Mask | Ints) -> Ratings:
-        index = selection(which) if which.dtype == np.bool_ else which
+        index = selection(cast(Mask, which)) if which.dtype == np.bool_ else which
         item, clusters = self.item[index], self.ledger.clusters
         return Ratings(item, self.rater[index], self.value[index], None if clusters is None else clusters[item])
 

@@ -14,6 +14,17 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     return quotient
 
 
+def rounding_noise(mean_square: Floats) -> Floats:
+    """How far binary rounding can move a sum or difference of values with that mean square: 0.3 - 0.2 is not 0.1."""
+    noise: Floats = 8 * np.finfo(np.float64).eps * np.sqrt(mean_square)
+    return noise
+
+
+def above(value: Floats, noise: Floats | float) -> Floats:
+    """The value, or exactly 0 where it is no larger than the noise."""
+    return np.where(np.abs(value) <= noise, 0, value)
+
+
 def add_up(index: Ints, amount: Floats | Mask | None, length: int = 0) -> Floats:
     """The total amount at each index."""
     return np.asarray(np.bincount(index, amount, length), dtype=np.float64)
@@ -80,6 +91,13 @@ def distinct(key: Ints) -> tuple[Ints, Ints]:
     position = np.empty_like(order)
     position[order] = np.cumsum(begins) - 1
     return ordered[begins], position
+
+
+def blocks(group: Ints, cluster: Ints) -> tuple[Ints, Ints]:
+    """A block is a cluster within a group. The group of each, in sorted order, and each element's block."""
+    clusters = cluster.max(initial=0) + 1
+    keys, block = distinct(group * clusters + cluster)
+    return keys // clusters, block
 
 
 def one_of_each(position: Ints, count: int) -> Ints:

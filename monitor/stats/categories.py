@@ -19,9 +19,7 @@ def by_category(items: Items, *, two_sides: bool) -> dict[str, Statistics]:
     sample = as_one_sample(items)
     cells = _Cells(sample)
     label, (first, second) = cells.label, cells.sides
-    ratings = sample.patterns.ratings[sample.pattern]
-    without_self = np.where(sample.patterns.is_whole[sample.pattern], ratings / (ratings - 1), 1)[cells.entry]
-    split = (first + second - 2 * first * second) * without_self
+    split = (first + second - 2 * first * second) * sample.patterns.without_self(sample.pattern)[cells.entry]
     share, equal, pairable = (first + second) / 2, sample.ones, sample.patterns.pairable[sample.pattern]
     prevalence, observed = cells.mean(share, equal), cells.mean(split, equal)
 

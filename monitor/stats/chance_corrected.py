@@ -8,7 +8,7 @@ from monitor.stats import reasons
 from monitor.stats.arrays import add_up, distinct, divide
 from monitor.stats.coefficients import alpha, brennan_prediger, gwet, kappa, percent_agreement
 from monitor.stats.distances import WEIGHTED, Distance, beyond, linear, nominal, squared
-from monitor.stats.intervals import Z, score_interval
+from monitor.stats.intervals import Z, critical_value, score_interval
 from monitor.stats.patterns import Items, Shared, group_ranges
 from monitor.stats.ratings import Floats, Ints, Weights
 from monitor.stats.samples import Columns, Results, Samples, as_one_sample, measure
@@ -105,7 +105,8 @@ def _z_test(samples: Samples, raw: Columns, distance: Distance) -> Columns:
     spread = mean_square - margins + expected**2
     spread = np.where(spread > 1e-13 * mean_square, spread, np.nan)  # 0 when a rater never varies
     design_effect = np.fmax(divide(raw["variance"], raw["plain_variance"]), 1)
-    z = raw["value"] * expected / np.sqrt(design_effect * spread / samples.items)
+    few_clusters = critical_value(samples.items, samples.clusters) / Z  # the design effect is itself an estimate
+    z = raw["value"] * expected / np.sqrt(design_effect * spread / samples.items) / few_clusters
     return {"z": z, "p": np.array([math.erfc(abs(score) / math.sqrt(2)) for score in z.tolist()])}
 
 

@@ -135,8 +135,7 @@ def _by_rank(samples: Samples, shares: Floats, weight: Floats) -> tuple[Floats, 
     slots, patterns = samples.slots, samples.patterns
     rank = slots.below(shares) - 0.5
     chance = chance_between(samples, lambda slots, mass: squared(slots, mass, rank), shares, shares)
-    ratings = patterns.ratings[samples.pattern]
-    without_self = np.where(patterns.is_whole[samples.pattern], ratings / (ratings - 1), 1)
+    without_self = patterns.without_self(samples.pattern)
     means = samples.mean(0, rank), samples.mean(1, rank)
     squares = samples.mean(0, rank**2) + samples.mean(1, rank**2)
     observed = np.maximum(squares - 2 * means[0] * means[1], 0) * without_self * (patterns.width[samples.pattern] > 1)

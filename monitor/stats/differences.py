@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from monitor.stats import reasons
-from monitor.stats.arrays import add_up, batches, distinct, divide, expand
+from monitor.stats.arrays import above, add_up, batches, distinct, divide, expand
 from monitor.stats.intervals import Z, student
 from monitor.stats.ratings import Floats
 from monitor.stats.samples import Columns
@@ -20,8 +20,8 @@ def mean_differences(rows: SideBySide, *, measured: bool) -> Listing:
     """First minus second: the mean, Bland and Altman's limits for measurements, and the standardised mean."""
     n, difference = rows.items, rows.first - rows.second
     unbiased, t = divide(n, n - 1), student(rows.clusters - 1)
-    bias, error = rows.mean(difference), rows.error_of_mean(difference)
-    squares = rows.centred(difference) ** 2
+    bias, error = above(rows.mean(difference), rows.noise), above(rows.error_of_mean(difference), rows.noise)
+    squares = above(rows.centred(difference), rows.noise[rows.pair]) ** 2
     sd = np.sqrt(rows.mean(squares) * unbiased)
 
     def around(value: Floats, error: Floats) -> Columns:
@@ -49,7 +49,8 @@ def mean_differences(rows: SideBySide, *, measured: bool) -> Listing:
 def binary_indices(rows: SideBySide) -> Listing:
     """The prevalence and bias indices of Byrt, Bishop and Carlin (1993), as absolute values."""
     n, listing = rows.items, {}
-    critical = student(rows.clusters - 1) if (rows.clusters < n).any() else Z
+    in_clusters = rows.clusters < n
+    critical = np.where(in_clusters, student(rows.clusters - 1), Z) if in_clusters.any() else Z
     for name, of_row in (("prevalence_index", rows.first + rows.second - 1), ("bias_index", rows.first - rows.second)):
         value = np.abs(rows.mean(of_row))
         # One made-up item on either side keeps an empty cell from giving an interval of no width.
@@ -87,7 +88,9 @@ def marginal_homogeneity(rows: SideBySide) -> list[Statistic]:
     df = real.sum(axis=1)
     p = np.array([_chi_square_tail(x, k) for x, k in zip(chi_square.tolist(), df.tolist(), strict=True)])
     method = clustered("McNemar" if width <= 2 else "Stuart-Maxwell", rows.items, rows.clusters)
-    return listed({"value": chi_square, "df": df, "p": p}, rows.items, method, reasons.NO_SHARED_ITEMS)
+    return listed(
+        {"value": np.where(df > 0, chi_square, np.nan), "df": df, "p": p}, rows.items, method, reasons.SAME_TOTALS
+    )
 
 
 def _chi_square_tail(x: float, df: int) -> float:

@@ -19,7 +19,7 @@ class Convention:
     digits: int  # as the source gives its limits
 
     def position(self, value: float) -> int:
-        return sum(round(value, self.digits) >= cut for cut in self.cuts)
+        return sum(float(decimals(value, self.digits)) >= cut for cut in self.cuts)
 
 
 KAPPA_BANDS = Convention(

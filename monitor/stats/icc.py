@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.stats import reasons
-from monitor.stats.arrays import add_up, distinct, divide
+from monitor.stats.arrays import above, add_up, blocks, divide, rounding_noise
 from monitor.stats.intervals import Z, critical_value
 from monitor.stats.patterns import Shared
 from monitor.stats.ratings import Floats, Ints
@@ -32,7 +32,8 @@ class Anova:
 def of_pairs(rows: SideBySide) -> Listing:
     n, difference = rows.items, rows.first - rows.second
     unbiased = divide(n, n - 1)
-    between, error = rows.centred(rows.first + rows.second) ** 2 / 2, rows.centred(difference) ** 2 / 2
+    noise = rows.noise[rows.pair]
+    between, error = (above(rows.centred(part), noise) ** 2 / 2 for part in (rows.first + rows.second, difference))
     stretch = _stretch(rows.pair, rows.cluster, between, error)
     of_raters = n * rows.mean(difference) ** 2 / 2
     return _six_forms(Anova(n, 2, rows.mean(between) * unbiased, of_raters, rows.mean(error) * unbiased, stretch))
@@ -50,7 +51,9 @@ def of_team(shared: Shared) -> Statistics:
         mean = (table - table[0, 0]).mean(axis=1)
         gaps = table - table[:, :1]  # exactly 0 where raters agree
         gaps -= gaps.mean(axis=1, keepdims=True)
-        between, error = k * (mean - mean.mean()) ** 2, np.square(gaps - gaps.mean(axis=0)).sum(axis=1) / (k - 1)
+        noise = rounding_noise(np.square(table).mean(keepdims=True)[0])
+        between = k * above(mean - mean.mean(), noise) ** 2
+        error = np.square(above(gaps - gaps.mean(axis=0), noise)).sum(axis=1) / (k - 1)
         stretch = _stretch(np.zeros(n, dtype=np.int64), None if cluster is None else cluster[complete], between, error)
         squares = between.sum() / (n - 1), n * gaps.mean(axis=0).var(ddof=1), error.sum() / (n - 1)
         of_items, of_raters, of_error = (np.array([square]) for square in squares)
@@ -64,7 +67,9 @@ def _incomplete(shared: Shared, cluster: Ints | None) -> Listing:
     gaps = shared.value - first[shared.item]
     mean_gap = add_up(shared.item, gaps) / size
     mean, n, total = first - first[0] + mean_gap, np.array([float(len(size))]), size.sum()
-    between, within = size * (mean - size @ mean / total) ** 2, add_up(shared.item, (gaps - mean_gap[shared.item]) ** 2)
+    noise = rounding_noise(np.square(shared.value).mean(keepdims=True))
+    between = size * above(mean - size @ mean / total, noise) ** 2
+    within = add_up(shared.item, (gaps - mean_gap[shared.item]) ** 2)
     k = float(divide(total - size @ size / total, n - 1)[0])
     stretch = _stretch(np.zeros_like(size), cluster, between, within)
     single = _from_ratio(divide(between.sum(), n - 1), within.sum() / (total - n), k, n - 1, total - n, stretch)
@@ -77,8 +82,7 @@ def _stretch(sample: Ints, cluster: Ints | None, between: Floats, error: Floats)
     if cluster is None:
         return np.ones_like(items)
     influence = divide(between, add_up(sample, between)[sample]) - divide(error, add_up(sample, error)[sample])
-    keys, block = distinct(sample * (cluster.max() + 1) + cluster)
-    of_block = keys // (cluster.max() + 1)
+    of_block, block = blocks(sample, cluster)
     clusters = add_up(of_block, None)
     effect = divide(add_up(of_block, add_up(block, influence) ** 2), add_up(sample, influence**2))
     effect = np.where(np.isnan(effect), items / clusters, np.maximum(effect, 1))
@@ -113,7 +117,7 @@ def _from_ratio(between: Floats, error: Floats, k: float, df1: Floats, df2: Floa
         for factor in (1, *_margins(df1, df2, stretch))
     )
     f = np.where((error == 0) & (between > 0), np.inf, divide(between, error))
-    p = fdtrc(df1, df2, f ** (1 / stretch))
+    p = np.where(stretch < WIDEST_STRETCH, fdtrc(df1, df2, f ** (1 / stretch)), np.nan)
     return {"value": value, "ci_low": low, "ci_high": high, "f": f, "df1": df1, "df2": df2, "p": p}
 
 
@@ -136,7 +140,7 @@ def _single_and_mean(name: str, mean_name: str, single: Columns, n: Floats, k: f
     flawless = 1 - (stretch * Z) ** 2 / (n + (stretch * Z) ** 2)
     single = single | {"ci_low": np.where(single["value"] > 1 - 1e-14, flawless, single["ci_low"])}
     mean = {
-        field: divide(k * single[field], np.maximum(1 + (k - 1) * single[field], 0))
+        field: divide(k * single[field], above(np.maximum(1 + (k - 1) * single[field], 0), 1e-9))
         for field in ("value", "ci_low", "ci_high")
     }
     method = "F distribution, by cluster" if (stretch > 1).any() else "F distribution"

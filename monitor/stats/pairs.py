@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.stats.arrays import batches, distinct, expand, order_by, run_bounds
 from monitor.stats.patterns import Shared
-from monitor.stats.ratings import Floats, Ints, Scale
+from monitor.stats.ratings import Ints
 
 MOST_PAIRS = 500
 MEETINGS_AT_ONCE = 1 << 20
@@ -74,16 +74,3 @@ def _meetings_of(shared: Shared, rater: Ints, partner: Ints) -> tuple[Ints, Ints
         parts.append(np.stack((pair[wanted], kept[first[wanted]], kept[second[wanted]])))
     pair, first, second = np.concatenate(parts, axis=1)
     return pair, first, second
-
-
-def confusion(first: Floats, second: Floats, scale: Scale) -> Ints:
-    """How often each value of `first` (rows) met each value of `second` (columns), over the whole scale.
-
-    The values are the categories, the label sets of a multi-label scale, or the sorted distinct measurements.
-    """
-    width = len(scale.label_sets or scale.categories)
-    rows, columns = first.astype(np.int64), second.astype(np.int64)
-    if scale.is_measurement:
-        values = np.union1d(first, second)
-        width, rows, columns = len(values), np.searchsorted(values, first), np.searchsorted(values, second)
-    return np.bincount(rows * width + columns, minlength=width**2).reshape(width, width)

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from monitor.stats.arrays import add_up, distinct, expand, one_of_each, order_by, run_bounds
+from monitor.stats.arrays import add_up, blocks, distinct, expand, one_of_each, order_by, run_bounds
 from monitor.stats.distances import Distance, Slots, masi, nominal, ratio, squared
 from monitor.stats.ratings import Floats, Ints, Mask, Ratings, Scale
 
@@ -38,6 +38,11 @@ class Patterns:
             return masi(self.scale)
         by_level: dict[str, Distance] = {"interval": squared, "ratio": ratio}
         return by_level.get(self.scale.level, nominal)
+
+    def without_self(self, pattern: Ints) -> Floats:
+        """The factor that leaves each rating's meeting with itself out of a mean over the two sides."""
+        ratings = self.ratings[pattern]
+        return np.where(self.is_whole[pattern], ratings / (ratings - 1), 1)
 
     def observed(self, distance: Distance) -> Floats:
         """Each pattern's mean distance between a rating on one side and another rater's on the other."""
@@ -77,7 +82,7 @@ class Items:
 
     def collapsed(self, group: Ints) -> tuple[Self, Ints]:
         """One weighted element for each group, cluster and pattern, in that order; and each element's group."""
-        block = group if self.cluster is None else distinct(group * (self.cluster.max(initial=0) + 1) + self.cluster)[1]
+        block = group if self.cluster is None else blocks(group, self.cluster)[1]
         keys, position = distinct(block * len(self.patterns) + self.pattern)
         example = one_of_each(position, len(keys))
         return replace(self.take(example), weight=add_up(position, self.weight)), group[example]
@@ -88,7 +93,7 @@ def find_patterns(item: Ints, value: Floats, scale: Scale) -> tuple[Patterns, In
     if scale.is_measurement:
         values, code = np.unique(value, return_inverse=True)
     else:
-        values, code = np.arange(len(scale.label_sets or scale.categories), dtype=np.float64), value.astype(np.int64)
+        values, code = np.arange(scale.width, dtype=np.float64), value.astype(np.int64)
     base, width = int(np.bincount(item).max(initial=1)) + 1, max(len(values), 1)
     profile, alike = item, None
     if width * np.log2(base) < 53:  # the counts of an item's values fit in one exact number
@@ -103,7 +108,7 @@ def find_patterns(item: Ints, value: Floats, scale: Scale) -> tuple[Patterns, In
 
 def paired(first: Floats, second: Floats, scale: Scale, cluster: Ints | None = None) -> Items:
     """Items with two aligned ratings each."""
-    size, width = len(first), len(scale.label_sets or scale.categories)
+    size, width = len(first), scale.width
     if scale.is_measurement:
         patterns, cell = find_patterns(np.tile(np.arange(size), 2), np.concatenate((first, second)), scale)
         return Items(patterns, cell[:size], cluster)

@@ -27,6 +27,11 @@ class Scale:
     def is_measurement(self) -> bool:
         return self.level in ("interval", "ratio")
 
+    @property
+    def width(self) -> int:
+        """How many values there can be; 0 for measurements."""
+        return len(self.label_sets or self.categories)
+
     def spell(self, value: float) -> str:
         """A value as people read it."""
         if self.is_measurement:

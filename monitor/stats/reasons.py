@@ -13,6 +13,7 @@ NOT_CATEGORIES = "Kappa is for categories. For measurements, read alpha or the I
 ONE_CATEGORY = "The scale has one category. Declare the others that raters could have chosen."
 TOO_FEW_ITEMS = "Needs at least two shared items whose ratings vary from item to item."
 TOO_FEW_COMPLETE = "Needs at least two items that every rater rated. Read alpha or the ICC for incomplete designs."
+SAME_TOTALS = "The raters never differ in their use of the categories, so there is nothing to test (0/0)."
 UNUSED_CATEGORY = "This category was chosen for no shared item, or for all of them (0/0)."
 
 

@@ -100,9 +100,10 @@ class Tabled(Samples):
 
 class Listed(Samples):
     def __init__(self, items: Items, sample: Ints, samples: int) -> None:
-        """The items are sorted by sample, and those of a cluster stand together."""
+        """The items are sorted by sample, every sample has some, and those of a cluster stand together."""
         self.patterns, self.pattern, self.sample = items.patterns, items.pattern, sample
         self.weight = self.ones if items.weight is None else items.weight
+        self.starts = np.searchsorted(sample, np.arange(samples))
         self.entry, code, self.sides = self.patterns.sides(self.pattern)
         values = self.patterns.cells.values
         width = max(len(values), 1)
@@ -113,14 +114,17 @@ class Listed(Samples):
             begins = changes(items.cluster) | changes(sample)
             self.block, self.sample_of_block = np.cumsum(begins) - 1, sample[begins]
 
+    def weighted(self, of_entry: Floats) -> Floats:
+        return of_entry if self.weight is self.ones else self.weight * of_entry
+
     def total(self, of_entry: Floats) -> Floats:
-        return add_up(self.sample, self.weight * of_entry, self.slots.groups)
+        return np.add.reduceat(self.weighted(of_entry), self.starts)
 
     def each(self, of_sample: Floats) -> Floats:
         return of_sample[self.sample]
 
     def margin(self, side: int, of_entry: Floats) -> Floats:
-        return add_up(self.slot, (self.weight * of_entry)[self.entry] * self.sides[side])
+        return add_up(self.slot, self.weighted(of_entry)[self.entry] * self.sides[side])
 
     def mean(self, side: int, of_slot: Floats) -> Floats:
         return add_up(self.entry, of_slot[self.slot] * self.sides[side])
@@ -128,7 +132,7 @@ class Listed(Samples):
     def cluster_squares(self, of_entry: Floats) -> Floats | None:
         if self.block is None:
             return None
-        return add_up(self.sample_of_block, add_up(self.block, self.weight * of_entry) ** 2, self.slots.groups)
+        return add_up(self.sample_of_block, add_up(self.block, self.weighted(of_entry)) ** 2, self.slots.groups)
 
     def clusters_with(self, of_entry: Floats) -> Floats:
         if self.block is None:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from monitor.stats.arrays import add_up, distinct, divide, one_of_each
+from monitor.stats.arrays import add_up, blocks, distinct, divide, one_of_each, rounding_noise
 from monitor.stats.ratings import Floats, Ints, Scale
 
 
@@ -25,8 +25,8 @@ class SideBySide:
         """From a row for each item. Alike rows of categories become one."""
         if scale.is_measurement:
             return cls(pair, first, second, np.ones(len(pair)), cluster)
-        width = len(scale.label_sets or scale.categories)
-        block = pair if cluster is None else _blocks(pair, cluster)
+        width = scale.width
+        block = pair if cluster is None else blocks(pair, cluster)[1]
         cells, cell = distinct((first * width + second).astype(np.int64))
         keys, position = distinct(block * len(cells) + cell)
         row = one_of_each(position, len(keys))
@@ -41,7 +41,7 @@ class SideBySide:
     @cached_property
     def block(self) -> Ints | None:
         """A number for each pair and cluster."""
-        return None if self.cluster is None else _blocks(self.pair, self.cluster)
+        return None if self.cluster is None else blocks(self.pair, self.cluster)[1]
 
     @cached_property
     def pair_of_block(self) -> Ints:
@@ -50,6 +50,11 @@ class SideBySide:
     @cached_property
     def clusters(self) -> Floats:
         return self.items if self.block is None else add_up(self.pair_of_block, None)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """For each pair, the size below which a difference is the rounding of its values."""
+        return rounding_noise(self.mean(self.first**2 + self.second**2))
 
     def mean(self, of_row: Floats) -> Floats:
         return add_up(self.pair, self.weight * of_row) / self.items
@@ -64,7 +69,3 @@ class SideBySide:
         centred = self.centred(of_row)
         squares = self.weight * centred**2 if self.block is None else add_up(self.block, self.weight * centred) ** 2
         return np.sqrt(add_up(self.pair_of_block, squares) * divide(self.clusters, self.clusters - 1)) / self.items
-
-
-def _blocks(pair: Ints, cluster: Ints) -> Ints:
-    return distinct(pair * (cluster.max(initial=0) + 1) + cluster)[1]

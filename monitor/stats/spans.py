@@ -44,7 +44,7 @@ class WindowPlan:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Layout:
     """The blocks of several series in order. A block is a cluster, or an item where there are no clusters."""
 
     bounds: Ints  # series `s` is blocks `bounds[s]:bounds[s + 1]`
@@ -64,9 +64,9 @@ class Spans:
     kept: Mask
 
 
-def by_items(timeline: Timeline, plan: WindowPlan) -> Spans:
+def by_items(layout: Layout, plan: WindowPlan) -> Spans:
     """A window ends with the block that completes each step, and reaches back over whole blocks."""
-    bounds, before = timeline.bounds, timeline.items_before
+    bounds, before = layout.bounds, layout.items_before
     origin = before[bounds[:-1]]
     length = before[bounds[1:]] - origin
     size, step = plan.fitted(length)
@@ -79,16 +79,16 @@ def by_items(timeline: Timeline, plan: WindowPlan) -> Spans:
     wanted = np.flatnonzero(regular | (stop == bounds[series + 1]))
     wanted = wanted[changes(stop[wanted])]
     series, start, stop = series[wanted], start[wanted], stop[wanted]
-    same_plan = plan.fits(before[timeline.settled] - origin)
-    kept = regular[wanted] & same_plan[series] & (stop <= timeline.settled[series])
+    same_plan = plan.fits(before[layout.settled] - origin)
+    kept = regular[wanted] & same_plan[series] & (stop <= layout.settled[series])
     return Spans(series, np.maximum(start, bounds[series]), stop, kept)
 
 
-def by_days(timeline: Timeline, plan: WindowPlan, moment: Ints) -> Spans:
+def by_days(layout: Layout, plan: WindowPlan, moment: Ints) -> Spans:
     """A window ends at midnight UTC, after each step of days that brought a shared item."""
-    bounds = timeline.bounds
+    bounds = layout.bounds
     of_block = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    day = moment[timeline.placed] // DAY
+    day = moment[layout.placed] // DAY
     day -= day[bounds[:-1]][of_block]
     length = day[bounds[1:] - 1] + 1
     size, step = plan.fitted(length)
@@ -98,7 +98,7 @@ def by_days(timeline: Timeline, plan: WindowPlan, moment: Ints) -> Spans:
     end = np.minimum(size[series] + turn[stop - 1] * step[series], length[series])
     stride = length.max(initial=0) + 1
     start = np.searchsorted(of_block * stride + day, series * stride + np.maximum(end - size[series], 0))
-    same_plan = plan.fits(day[np.maximum(timeline.settled - 1, bounds[:-1])] + 1)
-    kept = same_plan[series] & (stop < timeline.settled[series])
+    same_plan = plan.fits(day[np.maximum(layout.settled - 1, bounds[:-1])] + 1)
+    kept = same_plan[series] & (stop < layout.settled[series])
     held = start < stop  # a step longer than the window can pass over its items
     return Spans(series[held], start[held], stop[held], kept[held])

@@ -14,14 +14,14 @@ from monitor.stats.chance_corrected import coefficients, conger, conger_of_two
 from monitor.stats.design import Design
 from monitor.stats.headline import choose_headline, sentence
 from monitor.stats.notes import notes
-from monitor.stats.pairs import MOST_PAIRS, confusion, find_pairs
+from monitor.stats.pairs import MOST_PAIRS, find_pairs
 from monitor.stats.patterns import Items, Shared
 from monitor.stats.ratings import Level, Ratings, Scale, Weights
 from monitor.stats.side_by_side import SideBySide
 from monitor.stats.statistic import Statistics, by_sample, in_order, undefined
 from monitor.stats.two_raters import as_items, compare
 
-__all__ = ["Agreement", "confusion", "summarise", "summarise_table"]
+__all__ = ["Agreement", "summarise", "summarise_table"]
 
 MOST_ITEMS_IN_TABLE = 10**12  # sums of counts stay exact
 
@@ -33,7 +33,6 @@ def summarise(
     *,
     name: str = "value",
     master: int | None = None,
-    pairs: bool = True,
     same_rater: bool = False,
 ) -> Agreement:
     """`raters[code]` is a rater's name. With a `master`, the headline is the coders against that rater.
@@ -53,7 +52,7 @@ def summarise(
         master=None if master is None else raters[master],
         same_rater=same_rater,
     )
-    listed, left_out = _pairs(shared, names) if pairs or len(design.raters) == 2 else ([], 0)
+    listed, left_out = _pairs(shared, names)
     if design.items:
         whole = shared.whole()
         statistics = _team(shared, whole) | (listed[0].statistics if len(design.raters) == 2 else {})
@@ -76,7 +75,7 @@ def summarise(
     if left_out:
         result.notes.append(f"The {MOST_PAIRS} pairs that share most items are listed; {left_out:,} more are left out.")
     rated = int(np.count_nonzero(np.bincount(ratings.rater)))
-    return replace(result, raters=rated, pairs=listed if pairs else [], pairs_left_out=left_out)
+    return replace(result, raters=rated, pairs=listed, pairs_left_out=left_out)
 
 
 def summarise_table(

@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from monitor.stats.arrays import changes, distinct, order_by, run_bounds
+from monitor.stats.arrays import blocks, changes, order_by, run_bounds
 from monitor.stats.core import agreeing_distance, core_results
 from monitor.stats.patterns import Items
 from monitor.stats.ratings import Floats, Ints, Mask, Ratings, Scale
 from monitor.stats.samples import Columns, measure
 from monitor.stats.series import PAIR, Family, families
-from monitor.stats.spans import Timeline, WindowPlan, by_days, by_items
+from monitor.stats.spans import Layout, WindowPlan, by_days, by_items
 
 __all__ = ["Points", "Rolling", "Series", "WindowPlan", "rolling"]
 
@@ -88,8 +88,8 @@ def rolling(
 
 
 def _roll(family: Family, moment: Ints, plan: WindowPlan, since: int, first_row: int) -> Rolling:
-    timeline, items, entries_before, duo = _lay_out(family, since)
-    bounds, before = timeline.bounds, timeline.items_before
+    layout, items, entries_before, duo = _lay_out(family, since)
+    bounds, before = layout.bounds, layout.items_before
     length = np.diff(before[bounds])
     agreeing = agreeing_distance(items.patterns.scale, plan.tolerance)
 
@@ -107,9 +107,9 @@ def _roll(family: Family, moment: Ints, plan: WindowPlan, since: int, first_row:
             for field, column in columns.items()
         }
 
-    spans = by_items(timeline, plan) if plan.unit == "items" else by_days(timeline, plan, moment)
+    spans = by_items(layout, plan) if plan.unit == "items" else by_days(layout, plan, moment)
     enough = 1 if family.scope != PAIR else min(THIN_PAIR, plan.size) if plan.unit == "items" else THIN_PAIR
-    was_followed = before[timeline.settled] - before[bounds[:-1]] > max(family.followed_above, enough - 1)
+    was_followed = before[layout.settled] - before[bounds[:-1]] > max(family.followed_above, enough - 1)
     kept = spans.kept & was_followed[spans.series]
     new = np.flatnonzero(~kept & (length >= enough)[spans.series])
     of_series, start, stop = spans.series[new], spans.start[new], spans.stop[new]
@@ -124,8 +124,8 @@ def _roll(family: Family, moment: Ints, plan: WindowPlan, since: int, first_row:
     points = Points(
         series=of_series + first_row,
         number=new - np.searchsorted(spans.series, of_series),
-        first=timeline.began[start],
-        last=timeline.placed[stop - 1],
+        first=layout.began[start],
+        last=layout.placed[stop - 1],
         items=before[stop] - before[start],
         **figures(start, stop),
     )
@@ -141,8 +141,8 @@ def _many_raters(duo: Ints | None, start: Ints, stop: Ints) -> Mask:
     return many
 
 
-def _lay_out(family: Family, since: int) -> tuple[Timeline, Items, Ints, Ints | None]:
-    """The timeline; its items, with how many of their elements precede each block; and `duo` in the same order."""
+def _lay_out(family: Family, since: int) -> tuple[Layout, Items, Ints, Ints | None]:
+    """The layout; its items, with how many of their elements precede each block; and `duo` in the same order."""
     series, placed, cluster = family.series, family.placed, family.items.cluster
     rows = np.arange(len(family.rater) + 1)
     bounds = np.searchsorted(series, rows)
@@ -150,11 +150,11 @@ def _lay_out(family: Family, since: int) -> tuple[Timeline, Items, Ints, Ints | 
     if cluster is None:
         before = np.arange(len(series) + 1)
         settled = bounds[:-1] + np.add.reduceat(is_old, bounds[:-1], dtype=np.int64)
-        return Timeline(bounds, settled, before, placed, placed), family.items, before, family.duo
+        return Layout(bounds, settled, before, placed, placed), family.items, before, family.duo
 
-    keys, block = distinct(series * (cluster.max(initial=0) + 1) + cluster)
+    of_block, block = blocks(series, cluster)
     index = np.arange(len(series))
-    latest, latest_old = np.zeros(len(keys), dtype=np.int64), np.full(len(keys), -1)
+    latest, latest_old = np.zeros_like(of_block), np.full_like(of_block, -1)
     np.maximum.at(latest, block, index)
     np.maximum.at(latest_old, block[is_old], index[is_old])
     # A cluster stands where its latest item does, so one that grew has left the place of its latest old item.
@@ -163,7 +163,7 @@ def _lay_out(family: Family, since: int) -> tuple[Timeline, Items, Ints, Ints | 
     np.minimum.at(unsettled, series[latest[grown]], np.where(latest_old < 0, latest, latest_old)[grown])
     order = order_by(latest[block])
     before, ends = run_bounds(block[order]), np.sort(latest)
-    timeline = Timeline(
+    layout = Layout(
         np.searchsorted(ends, bounds),
         np.searchsorted(ends, unsettled),
         before,
@@ -171,4 +171,4 @@ def _lay_out(family: Family, since: int) -> tuple[Timeline, Items, Ints, Ints | 
         placed[order[before[:-1]]],
     )
     items, of_entry = family.items.collapsed(latest[block])
-    return timeline, items, run_bounds(of_entry), None if family.duo is None else family.duo[order]
+    return layout, items, run_bounds(of_entry), None if family.duo is None else family.duo[order]

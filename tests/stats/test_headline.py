@@ -52,6 +52,10 @@ def test_bands_have_their_conventional_limits(convention, bands):
     assert {value: convention.names[convention.position(value)] for value in bands} == bands
 
 
+def test_the_last_bit_of_a_tie_does_not_decide_the_band():
+    assert KAPPA_BANDS.position(0.605 - 1e-15) == KAPPA_BANDS.position(0.605 + 1e-15)
+
+
 def test_the_sentence_has_raters_items_agreement_statistic_and_interval():
     result = summarise_table([[40, 10], [5, 45]], ("yes", "no"))
     assert result.sentence == (

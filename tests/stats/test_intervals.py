@@ -10,8 +10,20 @@ from monitor.errors import UserError
 from monitor.stats.core import core_figures
 from monitor.stats.planning import items_for_width
 from monitor.stats.ratings import Ratings
+from monitor.stats.side_by_side import SideBySide
 from monitor.stats.summary import summarise, summarise_table
-from tests.stats.helpers import INTERVAL, NAMES, SCALES, assert_alike, categories, from_table, simulate, summary
+from monitor.stats.two_raters import compare
+from tests.stats.helpers import (
+    INTERVAL,
+    NAMES,
+    SCALES,
+    assert_alike,
+    categories,
+    from_rows,
+    from_table,
+    simulate,
+    summary,
+)
 
 
 def width(statistic):
@@ -60,7 +72,7 @@ def test_alphas_standard_error_agrees_with_the_jackknife(scale):
         ratings = replace(ratings, value=ratings.value**2 // 4)  # uneven grades move the ranks most
     shared = np.flatnonzero(np.bincount(ratings.item) > 1)
     without = [core_figures(ratings.take(ratings.item != item), scale).alpha.value for item in shared]
-    se = summarise(ratings, scale, NAMES, pairs=False).statistics["krippendorff_alpha"].details["se"]
+    se = summarise(ratings, scale, NAMES).statistics["krippendorff_alpha"].details["se"]
     assert se == pytest.approx(np.sqrt((len(shared) - 1) * np.var(without)), rel=0.015)
 
 
@@ -82,6 +94,29 @@ def test_copies_of_items_within_their_cluster_add_no_certainty(scale, raters):
 def test_clusters_of_one_item_are_no_clusters(scale):
     plain, singly = (summarise(simulate(scale, 40, 3, cluster_size=size), scale, NAMES).to_dict() for size in (0, 1))
     assert_alike(singly, plain)
+
+
+def test_kappas_test_keeps_its_level_with_few_clusters():
+    """Independent raters, each with a rate of their own in each of four clusters, side by side as 400 pairs."""
+    rng, pair = np.random.default_rng(1), np.arange(400).repeat(120)
+    cluster = np.arange(len(pair)) // 30
+    first, second = (rng.random((2, len(pair))) < rng.random((2, 1600))[:, cluster]).astype(float)
+    found = compare(SideBySide.of(pair, first, second, cluster, categories(2)), categories(2))
+    assert np.mean([each["cohen_kappa"].details["p"] < 0.05 for each in found]) <= 0.05
+
+
+@pytest.mark.parametrize(("scale", "name"), [(categories(2), "cohen_kappa"), (INTERVAL, "icc_a_1")])
+def test_a_single_cluster_allows_no_test(scale, name):
+    assert summarise(simulate(scale, 40, 2, cluster_size=40), scale, NAMES).statistics[name].details["p"] is None
+
+
+def test_a_pairs_interval_does_not_depend_on_the_clusters_of_other_pairs():
+    rows = ("0 1 1 0 1 0 1 1", "0 1 1 0 0 0 . .", ". . . . . . 1 0")
+    alone, among = (
+        summarise(from_rows(*some, cluster=[0, 1, 2, 3, 4, 5, 6, 6]), categories(2), NAMES).pairs[0]
+        for some in (rows[:2], rows)
+    )
+    assert among.statistics["bias_index"].ci_high == alone.statistics["bias_index"].ci_high
 
 
 def test_a_single_cluster_gives_the_whole_range_and_a_note():

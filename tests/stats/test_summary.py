@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from monitor.stats import pairs
 from monitor.stats.core import against_rest, between, core_figures
+from monitor.stats.icc import SIX_FORMS
 from monitor.stats.ratings import Ratings, Scale
-from monitor.stats.summary import confusion, summarise, summarise_table
+from monitor.stats.summary import summarise, summarise_table
 from tests.stats.helpers import (
     INTERVAL,
     LABEL_SETS,
@@ -71,7 +72,7 @@ def test_alpha_equals_its_definition_at_every_level(study):
 @given(studies())
 def test_the_quick_figures_are_those_of_the_summary(study):
     ratings, scale = study
-    quick, result = core_figures(ratings, scale), summarise(ratings, scale, NAMES[:4], pairs=False)
+    quick, result = core_figures(ratings, scale), summarise(ratings, scale, NAMES[:4])
     kappa = "cohen_kappa" if "cohen_kappa" in result.statistics else "fleiss_kappa"
     names = {"alpha": "krippendorff_alpha", "percent": "percent_agreement"}
     if not scale.is_measurement:
@@ -115,7 +116,8 @@ def test_a_table_gives_what_its_ratings_give():
     scale = categories(4, "ordinal")
     ratings = simulate(scale, 200, 2)
     first, second = (ratings.value[np.lexsort((ratings.item, ratings.rater))]).reshape(2, -1)
-    table = summarise_table(confusion(first, second, scale), scale.categories, "ordinal", raters=tuple(NAMES[:2]))
+    counts = np.histogram2d(first, second, np.arange(5))[0]
+    table = summarise_table(counts, scale.categories, "ordinal", raters=tuple(NAMES[:2]))
     assert_alike(table.to_dict(), summarise(ratings, scale, NAMES, name="table").to_dict())
 
 
@@ -124,8 +126,34 @@ def test_a_table_of_a_hundred_billion_items_is_not_expanded():
     assert (kappa.value, kappa.n, kappa.ci_low) == (pytest.approx(0.7), 10**11, pytest.approx(0.7, abs=1e-5))
 
 
-def test_confusion_of_measurements_is_over_their_sorted_values():
-    assert confusion(np.array([2.5, 1, 1]), np.array([2.5, 2.5, 1]), INTERVAL).tolist() == [[1, 1], [0, 1]]
+def test_the_margins_test_is_undefined_without_a_disagreement():
+    test = summarise_table([[20, 0], [0, 30]], "ab").statistics["marginal_homogeneity"]
+    assert test.value is None and "0/0" in test.reason
+    assert summarise_table([[20, 4], [4, 30]], "ab").statistics["marginal_homogeneity"].details == {"df": 1, "p": 1}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1 3 1 4", "0 2 0 3"],  # a steady offset
+        ["1 3 1 4", "0 2 0 3", "2 4 2 5"],
+        ["4 4 4", "3 3 3", "3 3 3"],  # nobody varies
+        ["1 0 0", "0 0 1"],  # the ICC of the mean divides by 0
+        ["1 2 2", "1 1 1", "3 1 1"],
+        ["4 16 29", "5 15 29"],  # differences that cancel
+    ],
+)
+def test_binary_fractions_do_not_pass_for_variation(rows):
+    whole = from_rows(*rows)
+    tenths = replace(whole, value=np.round(whole.value / 10 + 0.7, 1))
+    wanted, found = (summarise(ratings, INTERVAL, NAMES).statistics for ratings in (whole, tenths))
+    for name in SIX_FORMS:
+        assert_alike(found[name].to_dict(), wanted[name].to_dict())
+        assert abs(found[name].value or 0) < 100
+    if len(rows) == 2:
+        bias, exact = found["bland_altman_bias"], wanted["bland_altman_bias"]
+        in_tenths = [exact.value / 10, exact.details["sd"] / 10]
+        assert [bias.value, bias.details["sd"]] == pytest.approx(in_tenths, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 7])

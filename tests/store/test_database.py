@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pyarrow as pa
 import pytest
+import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
 from monitor.errors import StorageError, UserError
@@ -83,6 +84,24 @@ def test_a_job_has_one_holder_at_a_time(any_database):
             thread.join()
     try_for("job")
     assert (held, seen) == (True, [False, True, True])
+
+
+def test_rows_come_in_the_order_of_arrival_however_the_database_finds_them(study):
+    for first in (0, 30):
+        import_rows(study, simulated_rows(30, first=first))
+    with study.reading() as connection:
+        wanted = ratings.of_study(connection, study.id, from_rows=True)
+        connection.exec_driver_sql("PRAGMA reverse_unordered_selects = ON")
+        assert ratings.of_study(connection, study.id, from_rows=True).equals(wanted)
+
+
+def test_columns_keep_awkward_text_and_nulls(any_study):
+    texts = ["", None, '["a"]', "1", 'a "b", c', "line\r\nbreak", "null", "\\", "日本😀"]
+    with any_study.writing() as connection:
+        rows = [{"study_id": any_study.id, "key": str(at), "text": text} for at, text in enumerate(texts)]
+        records.add_all(connection, items, rows)
+        found = bulk.fetch_columns(connection, sa.select(items.c.id, items.c.text))
+    assert found.sort_by("id")["text"].to_pylist() == texts
 
 
 def test_blocks_hold_just_what_the_rows_do(any_study, monkeypatch):
