@@ -17,6 +17,12 @@ def plain(text: object) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", broken_up)
 
 
+def excerpt(text: str, letters: int) -> str:
+    """On one line, and ending in an ellipsis where it is cut."""
+    line = " ".join(text.split())
+    return line if len(line) <= letters else f"{line[: letters - 1].rstrip()}…"
+
+
 def number(value: float | None, *, percent: bool = False) -> str:
     if value is None or value != value:
         return "–"

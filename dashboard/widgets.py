@@ -13,7 +13,7 @@ from monitor.services.spreadsheets import to_csv, to_xlsx
 
 from .charts.theme import ORANGE
 from .navigation import link
-from .text import count, plain
+from .text import count, excerpt, plain
 
 if TYPE_CHECKING:
     import altair as alt
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 PROBLEMS_SHOWN = 200
 FORM_WIDTH, WIDE_FORM = 480, 720
+LETTER_WIDTH = 6.4  # pixels in a table, with room for the ragged ends of lines
+WRAPPING_ROW, WRAPPED_LINES = 66, 3  # Streamlit wraps text only in rows higher than 4 rem
+LONG_TEXT = 1_200
 
 
 def heading(title: str, purpose: str = "") -> None:
@@ -53,6 +56,22 @@ def table(
     shown = st.dataframe(frame, hide_index=True, column_config=columns, placeholder="–", **options)
     cells = shown["selection"]["cells"] if pick else []
     return int(cells[0][0]) if cells and cells[0][0] < len(frame.index) else None
+
+
+def fitted(frame: pd.DataFrame, widths: Mapping[str, int]) -> tuple[pd.DataFrame, int | None]:
+    """For `table`: these columns' texts cut to a few lines of their width in pixels, and the row height they need."""
+    a_line = {name: int(width / LETTER_WIDTH) for name, width in widths.items() if name in frame}
+    cut = {
+        name: frame[name].map(excerpt, na_action="ignore", letters=letters * WRAPPED_LINES)
+        for name, letters in a_line.items()
+    }
+    wraps = any(len(text) > a_line[name] for name, texts in cut.items() for text in texts.dropna())
+    return frame.assign(**cut), WRAPPING_ROW if wraps else None
+
+
+def whole_text(text: str) -> None:
+    """An item's text. A long one scrolls."""
+    st.container(height=280 if len(text) > LONG_TEXT else "content", border=False).text(text)
 
 
 def tinted(frame: pd.DataFrame, cells: pd.DataFrame) -> "Styler":

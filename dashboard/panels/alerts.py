@@ -8,6 +8,7 @@ import streamlit as st
 from monitor.services.access import Study, now
 from monitor.services.alerts import ACTIVE, Alert, State, set_state
 from monitor.services.exports.files import file_content
+from monitor.services.findings import SENTENCES_A_MESSAGE
 from monitor.services.insight.week import recodes_left
 from monitor.services.recodes import recode_list
 
@@ -38,12 +39,25 @@ def variables_of(alert: Alert) -> str:
     return ", ".join(dict.fromkeys(finding.variable for finding in alert.cause.findings))
 
 
+def sentences(alert: Alert) -> str:
+    """Markdown, with a line for each variable where there are several."""
+    first, others = alert.cause.findings[:SENTENCES_A_MESSAGE], alert.cause.findings[SENTENCES_A_MESSAGE:]
+    if not first[1:]:
+        return plain(first[0].message)
+    lines = [f"- **{plain(each.variable)}:** {plain(each.message)}" for each in first]
+    if others:
+        lines.append(f"- Also in {plain(', '.join(each.variable for each in others))}.")
+    return "\n".join(lines)
+
+
 def alert_card(alert: Alert) -> None:
     variables = variables_of(alert)
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(gap="xsmall"):
             st.markdown(f"**{plain(alert.title)}** &nbsp; {state_badge(alert)} &nbsp; :gray[{plain(variables)}]")
-            st.markdown(plain(alert.cause.whole.message))
+            st.markdown(sentences(alert))
+            if alert.cause.whole.kind == "below_target":
+                st.caption("That is as it stood when it was detected. The study's figures also count later ratings.")
         link("alert", "See the evidence", alert=alert.id, variable=alert.cause.whole.variable)
 
 

@@ -7,10 +7,11 @@ from monitor.services.insight.comparison import Comparison
 
 from ..charts.bland_altman import bland_altman_chart
 from ..charts.grids import confusion_chart
-from ..media import web_host
-from ..widgets import chart, table
+from ..media import show_link, web_host
+from ..text import plain
+from ..widgets import chart, fitted, table, whole_text
 
-WRAPPING_ROW = 62  # Streamlit wraps text only in rows higher than 4 rem
+TEXT_WIDTH = 560
 
 
 def show_comparison(compared: Comparison, among: Comparison | None = None) -> None:
@@ -22,16 +23,27 @@ def show_comparison(compared: Comparison, among: Comparison | None = None) -> No
 
 
 def show_examples(examples: pd.DataFrame, compared: Comparison) -> None:
-    headers = {"own": compared.subject, "other": compared.yardstick, "when": "When"}
-    item_table(examples, headers, whole_texts=True)
+    """A table's cells cannot hold a long text, so items that have texts get a card each."""
+    examples = examples.drop_duplicates("item")
+    if examples["text"].isna().all():
+        item_table(examples, {"own": compared.subject, "other": compared.yardstick, "when": "When"})
+        return
+    for each in examples.fillna("").to_dict("records"):
+        answers, words = st.container(border=True).columns([1, 3])
+        sides = ((compared.subject, each["own"]), (compared.yardstick, each["other"]))
+        answers.markdown("  \n".join(f":gray[{plain(who)}\\:] **{plain(value)}**" for who, value in sides))
+        with words, st.container(gap=None):
+            whole_text(each["text"])
+            st.caption(plain(f"Item {each['item']} · {each['when']}"))
+            show_link(each["link"], f"example_{each['item']}")
 
 
-def item_table(rows: pd.DataFrame, headers: dict[str, str], *, whole_texts: bool = False) -> None:
+def item_table(rows: pd.DataFrame, headers: dict[str, str]) -> None:
     """`item`, the columns in `headers`, then `text` and `link` where any row has one. Only web links can be clicked."""
     details = [name for name in ("text", "link") if rows[name].notna().any()]
     columns: dict[str, object] = {"item": "Item", **headers, "link": "Link"}
-    columns["text"] = st.column_config.TextColumn("Text", width=480)
+    columns["text"] = st.column_config.TextColumn("Text", width=TEXT_WIDTH)
     if all(map(web_host, rows["link"].dropna())):
         columns["link"] = st.column_config.LinkColumn("Link")
-    size = {"row_height": WRAPPING_ROW, "height": "content"} if whole_texts and "text" in details else {}
-    table(rows[["item", *headers, *details]], columns=columns, **size)  # type: ignore[arg-type]
+    shown, row_height = fitted(rows[["item", *headers, *details]], {"text": TEXT_WIDTH})
+    table(shown, columns=columns, row_height=row_height)

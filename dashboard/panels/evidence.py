@@ -6,22 +6,26 @@ from monitor.services.access import Study
 from monitor.services.findings import Finding
 from monitor.services.insight.axis import Span
 from monitor.services.insight.evidence import Evidence, evidence
-from monitor.services.insight.measures import Measure
+from monitor.services.insight.measures import Measure, measures
 from monitor.services.insight.prevalence import prevalence
-from monitor.services.insight.trends import trend
+from monitor.services.insight.trends import Trend, trend
 
 from ..charts.differences import differences_chart
 from ..charts.prevalence import prevalence_chart
 from ..navigation import link
-from ..text import count, plain
+from ..text import count, day, plain
 from ..widgets import chart
 from .comparisons import show_comparison, show_examples
-from .estimates import spelled, spelled_amount
+from .estimates import show_estimate, spelled, spelled_amount
 from .trends import show_trend
 
 
 def show_evidence(study: Study, finding: Finding, measure: Measure) -> None:
+    if finding.kind == "below_target":  # its sentence quotes alpha, whatever the headline is
+        measure = next(each for each in measures(study, finding.variable) if each.key == "alpha")
     over_time = trend(study, finding.variable, measure, finding.raters)
+    if finding.kind == "below_target":
+        _which_figure(finding, over_time)
     show_trend(over_time, height=320)
     if finding.kind == "unchecked":
         link("planner", "Plan some double-coding")
@@ -35,6 +39,26 @@ def show_evidence(study: Study, finding: Finding, measure: Measure) -> None:
             show_examples(found.examples, found.since)
 
 
+def _which_figure(finding: Finding, over_time: Trend) -> None:
+    """The sentence's figure stays as it was, so it differs from those on the other pages."""
+    line, until = over_time.lines[0], day(finding.detected_at) if finding.detected_at else "its detection"
+    then, whole, newest = st.columns(3, border=True)
+    then.markdown("The figure in the sentence")
+    then.caption(
+        plain(
+            f"It is an estimate from the ratings of {finding.since} to {until}, when they first showed the shortfall, "
+            "and is not updated. It weighs the later of them more, and leaves out raters whom an alert names."
+        )
+    )
+    with whole:
+        show_estimate("Alpha of the whole study", line.overall)
+        st.caption("Every shared item so far, also those rated after the detection.")
+    with newest:
+        show_estimate("Alpha of the newest window", line.latest)
+        if finding.recovered_moment is None:
+            st.caption("The latest shared items. The alert resolves once recent ratings are clearly above the target.")
+
+
 def _before_and_since(found: Evidence, finding: Finding, measure: Measure, span: Span) -> None:
     is_measured = found.whole.timeline.scale.is_measurement
     since = f"From {finding.since} until it ended" if finding.recovered_moment else f"Since {finding.since}"
@@ -43,10 +67,15 @@ def _before_and_since(found: Evidence, finding: Finding, measure: Measure, span:
         with column:
             st.subheader(plain(title), anchor=False)
             figure = spelled(compared.agreement(measure), measure)
-            st.caption(plain(f"{measure.label} {figure} on {count(len(compared), 'rating')}"))
+            sides = f"{compared.subject} against {compared.yardstick.replace('The ', 'the ')}"
+            words = f"{sides}, on {count(len(compared), 'rating')}"
+            # Below target, the figures that count stand above, and one more would only confuse.
+            st.caption(plain(words if finding.kind == "below_target" else f"{words}: {measure.label.lower()} {figure}"))
             if is_measured:
                 st.markdown(plain(f"Mean difference: {spelled_amount(compared.severity())}"))
             else:
                 show_comparison(compared, found.whole)
+    if finding.kind != "below_target":
+        st.caption("The sentence's figures are estimates from when it was detected. These also count later ratings.")
     if is_measured:
         chart(differences_chart(found.before, found.since, span))

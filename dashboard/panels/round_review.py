@@ -16,6 +16,7 @@ from ..media import show_link
 from ..text import count, plain
 
 CONFUSIONS_SHOWN = 2
+TEXT_WIDTH = 420
 
 
 def review(study: Study, round_: RoundHistory) -> None:
@@ -75,13 +76,15 @@ def _items(study: Study, each: VariableReview) -> pd.DataFrame:
         for item in each.items
     ).dropna(axis="columns", how="all")
     bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="percent", width="small")
-    picked = widgets.table(frame, columns={"Agreeing": bar}, pick=f"item of {each.results.variable}")
+    columns = {"Agreeing": bar, "Text": st.column_config.TextColumn(width=TEXT_WIDTH)}
+    cells, row_height = widgets.fitted(frame, {"Text": TEXT_WIDTH})
+    picked = widgets.table(cells, columns=columns, pick=f"item of {each.results.variable}", row_height=row_height)
     st.caption("The most contested come first. Click an item to see who answered what.")
     if picked is not None:
         item = each.items[picked]
         with st.container(border=True):
             st.markdown(f"**{plain(item.item)}** · {standard}: **{plain(item.standard or 'none')}**")
-            st.text(item.text or "")
+            widgets.whole_text(item.text or "")
             show_link(item.link or "", "reviewed")
             for answer, raters in item.answers.items():
                 st.markdown(f"**{plain(answer)}**: {plain(', '.join(raters))}")

@@ -22,7 +22,7 @@ def show_trend(trend: Trend, height: int = 340) -> None:
     chart(trend_chart(trend, height))
     sizes = sorted({int(line.points["items"].min()), int(line.points["items"].max())})
     words = f"Each point covers the {' to '.join(f'{size:,}' for size in sizes)} shared items up to it, "
-    words += "so the line follows a change with some delay. The band is its 95% interval."
+    words += "so the line starts late and follows a change with some delay. The band is its 95% interval."
     if line.windows > len(line.points):
         words += f" Of {line.windows:,} windows, {len(line.points)} evenly spaced ones are drawn, with the newest."
     st.caption(words)

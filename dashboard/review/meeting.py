@@ -12,11 +12,11 @@ from monitor.stats.ratings import Ints
 from ..media import show_link
 from ..navigation import link
 from ..text import count, day, plain
-from ..widgets import act
+from ..widgets import act, whole_text
 from .reading import show_category, show_rules
 from .value_input import value_input
 
-MOST_CATEGORIES, MOST_ANSWERS, LONG_TEXT = 6, 8, 1_200
+MOST_CATEGORIES, MOST_ANSWERS = 6, 8
 
 
 def open_item(item: str | None) -> None:
@@ -52,7 +52,7 @@ def _item(case: Case, variable: str) -> None:
         if case.details:
             st.caption(plain(" · ".join(f"{name}: {value}" for name, value in case.details.items())))
         if case.text:
-            st.container(height=280 if len(case.text) > LONG_TEXT else "content", border=False).text(case.text)
+            whole_text(case.text)
         show_link(case.link, "item")
         by_value: dict[str, list[Answer]] = {}
         for answer in case.answers:

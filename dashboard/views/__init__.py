@@ -11,6 +11,7 @@
   Pass users' text through `text.plain` there. `st.text`, the options of select boxes and `widgets.table` need nothing,
   and `widgets`, `navigation` and the options of `filters` take raw text. Never use `st.table` or unsafe HTML.
 - Show a figure with `text.figure`, beside its n. Say what to do next where there is nothing to show (`widgets.empty`).
+- A table clips a long text, so pass it through `widgets.fitted`, and show it in full with `widgets.whole_text`.
 - Offer a file through `widgets.download`, and a table through `widgets.downloads`, which keeps a formula as text.
 - Charts are built in `charts`, without Streamlit, in the colours of `charts.theme`, and drawn by `widgets.chart`.
 - Nothing loads from the internet. Icons are Streamlit's bundled ones, such as `:material/check:`; no emoji.

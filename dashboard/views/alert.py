@@ -12,7 +12,7 @@ from monitor.services.recodes import calls_for_recodes, recode_list, recode_prog
 
 from ..filters import choice, tabs, whole_number
 from ..navigation import go, link
-from ..panels.alerts import alert_actions, recode_downloads, state_badge, variables_of
+from ..panels.alerts import alert_actions, recode_downloads, sentences, state_badge, variables_of
 from ..panels.comparisons import item_table
 from ..panels.events import event_form, show_effects
 from ..panels.evidence import show_evidence
@@ -28,7 +28,7 @@ def show(study: Study) -> None:
     alert = get_alert(study, alert_id)
     whole = alert.cause.whole
     heading(alert.title)
-    st.markdown(f"#### {plain(whole.message)}", anchors=False)
+    st.markdown(sentences(alert) if alert.cause.findings[1:] else f"#### {sentences(alert)}", anchors=False)
     dates = {"detected": whole.detected_at, "ended" if alert.is_note else "recovered": whole.recovered_at}
     facts = [f"No. {alert.id}", variables_of(alert), *(f"{name} {day(time)}" for name, time in dates.items() if time)]
     st.markdown(f"{state_badge(alert)} &nbsp; :gray[{plain(' · '.join(facts))}]")

@@ -10,7 +10,7 @@ from .. import filters
 from ..navigation import link
 from ..review.meeting import open_item, review
 from ..text import count
-from ..widgets import downloads, empty, heading, table
+from ..widgets import downloads, empty, fitted, heading, table
 
 PAGE_ROWS = 25
 _STATUSES = {"open": "Open", "settled": "Settled", "all": "All"}
@@ -86,11 +86,11 @@ def _list(study: Study, queue: Queue, positions: Ints) -> None:
         kept.remove("status")
     columns = {name: st.column_config.TextColumn(title) for name, title in titles.items()}
     columns["item"] = st.column_config.TextColumn("Item", pinned=True)
-    columns["text"] = st.column_config.TextColumn("Text", width=640)
-    height = 36 * (len(rows) + 1)
-    if (
-        picked := table(rows[kept].astype("string"), columns=columns, pick="disagreement", height=height, row_height=35)
-    ) is not None:
+    widths = {"ratings": 240, "text": 620 if len(kept) <= 3 else 420} if "text" in kept else {"ratings": 620}
+    columns |= {name: st.column_config.TextColumn(titles[name], width=width) for name, width in widths.items()}
+    cells, row_height = fitted(rows[kept].astype("string"), widths)
+    picked = table(cells, columns=columns, pick="disagreement", height="content", row_height=row_height)
+    if picked is not None:
         open_item(rows["item"].iloc[picked])
         st.rerun()
-    st.caption("Click a row to see the item beside the codebook.")
+    st.caption("Click a row to see the whole item beside the codebook.")

@@ -8,7 +8,7 @@ from monitor.services.access import Study
 from monitor.services.exports.files import TABLES, file_content
 from monitor.services.review.consensus import left_out
 
-from ..text import plain
+from ..text import count, plain
 from ..widgets import download, heading
 
 _EXPORTS = {
@@ -29,7 +29,8 @@ def show(study: Study) -> None:
     heading("Exports", "The study's data, for a spreadsheet or a statistics package.")
     for what, (title, about) in _EXPORTS.items():
         if what == "consensus" and (unused := left_out(study)):
-            about += f" It leaves out ratings: {', '.join(f'{n:,} {reason}' for reason, n in unused.items())}."
+            parts = (f"{count(n, 'rating')} {reason}" for reason, n in unused.items())
+            about += f" It leaves out {', '.join(parts)}."
         words, buttons = st.container(border=True).columns([3, 1], vertical_alignment="center")
         words.markdown(f"**{title}**  \n:gray[{plain(about)}]")
         with buttons.container(horizontal=True, horizontal_alignment="right"):

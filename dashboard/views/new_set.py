@@ -16,6 +16,7 @@ from ..navigation import go
 from ..text import count, plain
 
 WAYS = {"items": "This study's items", "file": "A file", "wave": "An imported wave"}
+TEXT_WIDTH = 380
 
 
 def show(study: Study) -> None:
@@ -46,9 +47,15 @@ def _from_items(study: Study, name: str) -> None:
         | {f"{v} ": f"{spellers[v].shown(value)} ({each.basis[v]})" for v, value in each.references.items()}
         for each in suggestion.items
     ]
-    frame = pd.DataFrame(rows).dropna(axis="columns", how="all")
-    text = {"Text": st.column_config.TextColumn(width="medium")}
-    edited = st.data_editor(frame, hide_index=True, disabled=frame.columns[1:], column_config=text, placeholder="–")
+    frame, row_height = widgets.fitted(pd.DataFrame(rows).dropna(axis="columns", how="all"), {"Text": TEXT_WIDTH})
+    edited = st.data_editor(
+        frame,
+        hide_index=True,
+        disabled=frame.columns[1:],
+        column_config={"Text": st.column_config.TextColumn(width=TEXT_WIDTH)},
+        row_height=row_height,
+        placeholder="–",
+    )
     kept = {each.item: each.references for each, use in zip(suggestion.items, edited["Use"], strict=True) if use}
     if st.button(f"Make the set of {count(len(kept), 'item')}", "make_set", type="primary"):
         _make(lambda: sets.set_from_items(study, name, kept), name)

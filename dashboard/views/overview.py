@@ -24,6 +24,7 @@ from ..text import count, plain
 from ..widgets import chart, empty, heading, no_ratings, table, tinted
 
 ALERTS_SHOWN, CARDS_A_ROW, MOST_CARDS, RATERS_SHOWN, VARIABLES_A_RATER = 3, 3, 6, 10, 4
+FEWEST_JUDGED = 10  # items in a window; an interval on fewer cannot be trusted to single a rater out
 
 
 def show(study: Study) -> None:
@@ -99,14 +100,19 @@ def _team(study: Study, variables: list[str]) -> None:
             name, latest = each.rater.name, each.latest
             row = rows.setdefault(name, {"rater": name, "alerts": each.alert_titles})
             row[column] = f"{spelled(latest, measure)}, n = {latest.items:,}" if latest.items else "–"
-            flags.setdefault(name, {"alerts": bool(each.alerts)})[column] = latest.against(target) == "below"
-            ceilings[name] = min(ceilings.get(name, 1), 1 if latest.high is None else latest.high)
+            judged = latest if latest.items >= FEWEST_JUDGED else Estimate()
+            flags.setdefault(name, {"alerts": bool(each.alerts)})[column] = judged.against(target) == "below"
+            ceilings[name] = min(ceilings.get(name, 1), 1 if judged.high is None else judged.high)
     names = list(rows)
     if names[RATERS_SHOWN:]:
         names = sorted(names, key=lambda name: (not flags[name]["alerts"], ceilings[name]))[:RATERS_SHOWN]
     st.subheader("The team lately", anchor=False)
-    st.caption("Each rater's newest window with its 95% interval, tinted if all of it is below target. Click a row.")
-    shown = tinted(*(pd.DataFrame([part[name] for name in names], dtype=object) for part in (rows, flags)))
+    st.caption(
+        "Each rater's newest window, with its 95% interval. It is tinted if the whole interval is below target, on "
+        f"{FEWEST_JUDGED} items or more. Click a row."
+    )
+    cells, tints = (pd.DataFrame([part[name] for name in names], dtype=object) for part in (rows, flags))
+    shown = tinted(cells if tints["alerts"].any() else cells.drop(columns="alerts"), tints)
     if (picked := table(shown, columns=headers, pick="team", height="content")) is not None:
         go("rater", rater=names[picked], variable=variables[0])
     if len(rows) > len(names):

@@ -33,7 +33,7 @@ def show(study: Study) -> None:
         variable, measure = variable_and_measure(study)
     found = profile(study, variable, name, measure)
     with title:
-        heading(name, _summary(found))
+        heading(f"Rater {name}" if name.isdigit() else name, _summary(found))
 
     line = found.trend.lines[0]
     figures = {

@@ -44,6 +44,7 @@ def show(study: Study) -> None:
     numbers = dict.fromkeys(("Shared items", "Ratings"), st.column_config.NumberColumn(format="localized"))
     st.subheader("In figures", anchor=False)
     st.caption("With 95% intervals. Click a row for that rater's page.")
-    if (row := table(rows, columns=numbers, pick="raters")) is not None:
+    shown = rows if any(each.alerts for each in team) else rows.drop(columns="Alerts", errors="ignore")
+    if (row := table(shown, columns=numbers, pick="raters")) is not None:
         go("rater", rater=team[row].rater.name, variable=variable)
     downloads(f"raters-{variable}", lambda: rows)

@@ -25,7 +25,8 @@ def show(study: Study) -> None:
         return
     of_set, round_ = find_round(history, round_id)
     due = f", due {day(round_.due_at)}" if round_.due_at else ""
-    when = f"open since {day(round_.held_at)}{due}" if round_.is_open else f"{day(round_.held_at)} · {round_.tally}"
+    tally = f"over all variables, {round_.tally}" if round_.variables[1:] else round_.tally
+    when = f"open since {day(round_.held_at)}{due}" if round_.is_open else f"{day(round_.held_at)} · {tally}"
     widgets.heading(round_.name, f"{of_set.name} · {when}")
     if round_.is_open:
         _run(study, round_)

@@ -39,10 +39,11 @@ def test_an_import_is_picked_up_and_shows_as_trends_pairs_and_disagreements(page
         main.locator("[aria-label*='Rater: <script>'][aria-label*='Partner: =1+1']").first.click(force=True)
         expect(page.get_by_role("heading", level=1)).to_have_text("<script> and =1+1", timeout=PATIENCE)
         sees("Some of their disagreements")
-        main.get_by_test_id("stDataFrame").hover()
-        expect(main.get_by_label("Search").first).to_be_visible()
-        expect(main.locator("[aria-label*='CSV']:visible")).to_have_count(0)
 
         lead.follows("Go through the disagreements", to="Disagreements")
         expect(main.get_by_text("About i").first).to_be_attached(timeout=PATIENCE)
+        grid = main.get_by_test_id("stDataFrame")
+        grid.hover()
+        expect(grid.get_by_label("Search").first).to_be_visible()
+        expect(grid.locator("[aria-label*='CSV']:visible")).to_have_count(0)
     assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []

@@ -13,10 +13,11 @@ from monitor.services.findings import Cause
 from monitor.services.recodes import recode_list
 from monitor.services.review.queue import Queue
 from monitor.services.review.rulings import rule
+from monitor.services.status import status
 from monitor.services.studies import create_study
 from tests.dashboard.reading import button, words
 from tests.dashboard.studies import drifting_rows, load, member, number_of
-from tests.support import START, import_rows
+from tests.support import START, import_rows, simulated_rows
 
 PAGES = ("home", "overview", "alerts", "trends", "raters", "rater", "pairs", "pair")
 
@@ -63,6 +64,25 @@ def test_the_overview_names_the_drifter_and_explains_the_headline(open_page, stu
     ):
         assert expected in words(app)
     assert list(app.dataframe[0].value.iloc[0][["rater", "alerts"]]) == ["R1", "Rater drift"]
+
+
+def test_an_alert_below_target_says_which_ratings_each_figure_covers(open_page, study):
+    load(study, rows=simulated_rows(400, slip=0.35) + simulated_rows(200, slip=0.1, first=400))
+    alert = next(alert for alert in list_alerts(study) if alert.title == "Below target")
+    found, overall = alert.cause.whole, status(study)["variables"][0]["headline"]["value"]
+    said = words(open_page("alert", alert=alert.id))
+    assert f"{overall:.2f}" not in found.message
+    assert f"Alpha of the whole study {overall:.2f}" in said
+    assert f"from the ratings of {found.since} to {found.detected_at.day} {found.detected_at:%b %Y}" in said
+
+
+def test_a_long_text_is_whole_in_an_example_and_visibly_cut_in_a_table(open_page, study):
+    text = "A long review. " * 60
+    load(study, rows=[row | {"text": text.strip()} for row in drifting_rows()])
+    assert text.strip() in [each.value for each in open_page("alert", alert=drift_id(study)).text]
+    for app in (open_page("disagreements"), open_page("alert", alert=drift_id(study), show="recode")):
+        cell = app.dataframe[0].value["text"].iloc[0]
+        assert cell.endswith("…") and text.startswith(cell[:-1])
 
 
 def test_home_puts_the_study_with_an_alert_first_and_links_to_the_work(open_page, study):

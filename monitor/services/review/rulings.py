@@ -107,5 +107,5 @@ def _add(study: Study, variable: str, item: str, value: str | None, reason: str)
         if last and (last.value, last.reason) == (value, reason):
             return
         values = {"value": value, "reason": reason, "author": study.actor.name, "ruled_at": now()}
-        ruling_id = records.add(connection, rulings, variable_id=variable_id, item_id=item_id, **values)
-        study.record(connection, "ruled" if value else "withdrew a ruling", f"ruling {ruling_id}")
+        records.add(connection, rulings, variable_id=variable_id, item_id=item_id, **values)
+        study.record(connection, "ruled" if value else "withdrew a ruling", f"{variable} of item {item}")
