@@ -1,13 +1,20 @@
 """Options that the commands share."""
 
 import math
+import os
+import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from monitor.errors import UserError
+
+if TYPE_CHECKING:
+    from monitor.services.access import Study
 
 Command = Callable[..., None]
 
@@ -75,3 +82,19 @@ def with_study(command: Command) -> Command:
         command(study=open_study(database, OPERATOR, study_name), **given)
 
     return opened
+
+
+def read_secret(what: str, variable: str = "", *, twice: bool = False) -> str:
+    """From the environment, a pipe or a prompt. An option would stay in the shell's history and the process list."""
+    if given := os.environ.get(variable):
+        return given
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(click.prompt(what, hide_input=True, confirmation_prompt=twice, err=True))
+
+
+def bring_up_to_date(study: "Study") -> None:
+    from monitor.services.refresh import refresh
+
+    if (run := refresh(study)) and run.error:
+        raise UserError(f"{study.name!r} could not be brought up to date. {run.error}")

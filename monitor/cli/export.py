@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, output_option, with_study
+from monitor.cli.common import bring_up_to_date, json_option, output_option, with_study
 from monitor.cli.output import PIPE, print_json, say, write_file
 from monitor.errors import UserError
 
@@ -34,14 +34,13 @@ def export(what: str, output: Path, study: "Study", as_json: bool) -> None:
     alerts         alerts and notes, with what was done
     """
     from monitor.services.exports.files import TABLES, file_content
-    from monitor.services.refresh import refresh
     from monitor.services.review.consensus import left_out
 
     to_screen, ending = output == PIPE, output.suffix.lower()
     if not to_screen and ending not in (".csv", ".xlsx"):
         raise UserError(f"{output}: an export is CSV or xlsx. End the file's name in .csv or .xlsx.")
-    if what in FROM_REFRESH and (run := refresh(study)) and run.error:
-        raise UserError(f"{study.name!r} could not be brought up to date. {run.error}")
+    if what in FROM_REFRESH:
+        bring_up_to_date(study)
     table = TABLES[what](study)
     write_file(output, file_content(study, what, table, xlsx=ending == ".xlsx"))
 

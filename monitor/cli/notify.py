@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, with_study
+from monitor.cli.common import json_option, read_secret, with_study
 from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -19,14 +19,14 @@ def notify() -> None:
 
 @notify.command()
 @click.argument("name")
-@click.option("--url", prompt="Apprise URL", hide_input=True, help="Leave it out to be asked: it holds secrets.")
+@click.option("--url", help="It holds secrets, so better leave it out, to be asked or to pipe it in.")
 @click.option("--weekly-digest", is_flag=True, help="Also send a summary every seven days.")
 @with_study
-def add(name: str, url: str, weekly_digest: bool, study: "Study") -> None:
+def add(name: str, url: str | None, weekly_digest: bool, study: "Study") -> None:
     """Add a target, under a name of your choice."""
     from monitor.services.notifications.targets import add_target
 
-    add_target(study, name, url, weekly_digest=weekly_digest)
+    add_target(study, name, url or read_secret("Apprise URL"), weekly_digest=weekly_digest)
     say(f"Added {name!r}. The scheduler sends to it; try it now with `raterwatch notify test`.")
 
 

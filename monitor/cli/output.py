@@ -30,9 +30,12 @@ def answer(as_json: bool, result: Mapping[str, object], sentence: str) -> None:
 
 
 def table_text(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Without the columns that no row fills."""
     from tabulate import tabulate
 
-    return tabulate(list(rows), headers, disable_numparse=True)
+    cells = list(rows)
+    used = [at for at in range(len(headers)) if not cells or any(row[at] not in ("", None) for row in cells)]
+    return tabulate([[row[at] for at in used] for row in cells], [headers[at] for at in used], disable_numparse=True)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

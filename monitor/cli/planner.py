@@ -108,7 +108,7 @@ def assign(
     if not made.units:
         raise UserError(f"No recent {found.unit} is waiting for a second rater. Name new items with --upcoming.")
     write_file(output, made.to_xlsx() if output.suffix.lower() == ".xlsx" else to_csv(made.sheet))
-    say(f"{found.unit.capitalize()}s to double-code: {made.units:,}.", err=True)
+    say(f"Wrote {output}. {found.unit.capitalize()}s to double-code: {made.units:,}.", err=True)
     if as_json:
         print_json({"study": study.name, "file": str(output), "unit": found.unit, "assigned": made.units})
 

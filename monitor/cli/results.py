@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import NumberRange, files_argument, json_option, with_study
+from monitor.cli.common import NumberRange, bring_up_to_date, files_argument, json_option, with_study
 from monitor.cli.output import print_json, say
 from monitor.cli.reading import reading_options, report_reading
 from monitor.readers.options import ReadOptions
@@ -54,10 +54,7 @@ def status(study: "Study", as_json: bool) -> None:
     """A study's agreement."""
     from monitor.services.status import status
 
-    result = status(study)
-    if result["refresh_pending"]:
-        say("These figures are current; trends and alerts wait for the scheduler, or `raterwatch refresh`.", err=True)
-    _print_agreement(result, as_json)
+    _print_agreement(status(study), as_json)
 
 
 @click.command()
@@ -65,15 +62,12 @@ def status(study: "Study", as_json: bool) -> None:
 @click.option("--withdrawn", is_flag=True, help="Also those that the ratings no longer show.")
 @json_option
 def alerts(study: "Study", withdrawn: bool, as_json: bool) -> None:
-    """A study's alerts."""
+    """A study's alerts. Ratings that await a refresh are checked first."""
     from monitor.services.alerts import list_alerts
     from monitor.services.status import freshness
 
     if freshness(study).pending:
-        say(
-            "The latest changes are not in these alerts yet. Run `raterwatch refresh`, or wait for the scheduler.",
-            err=True,
-        )
+        bring_up_to_date(study)
     _print_alerts([alert.to_dict() for alert in list_alerts(study, withdrawn=withdrawn)], as_json)
 
 

@@ -1,6 +1,5 @@
 """`raterwatch source`: places that the scheduler takes ratings from."""
 
-import os
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from monitor.cli.common import Command, json_option, with_study
+from monitor.cli.common import Command, json_option, read_secret, with_study
 from monitor.cli.output import answer, print_json, say
 from monitor.cli.reading import reading_options
 
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from monitor.services.access import Study
     from monitor.services.sources.manage import SourceStatus
 
-SECRET_VARIABLE = "RATERWATCH_SOURCE_SECRET"  # an option would stay in the shell's history and the process list
+SECRET_VARIABLE = "RATERWATCH_SOURCE_SECRET"
 PROBLEMS_SHOWN = 5
 _name_argument = click.argument("name")
 
@@ -57,7 +56,7 @@ def folder(path: Path, pattern: str, **given: Any) -> None:
 def sql(url: str, query: str, ask: bool, **given: Any) -> None:
     """The rows of a query on PostgreSQL or SQLite."""
     location = url if "://" in url else str(Path(url).expanduser().resolve())
-    _add("sql", location, query, _secret("Password") if ask else "", **given)
+    _add("sql", location, query, read_secret("Password", SECRET_VARIABLE) if ask else "", **given)
 
 
 @add.command("label-studio")
@@ -67,7 +66,7 @@ def sql(url: str, query: str, ask: bool, **given: Any) -> None:
 @_adding
 def label_studio(url: str, project: str, **given: Any) -> None:
     """The annotations of a Label Studio project. It asks for the token, unless RATERWATCH_SOURCE_SECRET has it."""
-    _add("label-studio", url, project, _secret("Label Studio token"), **given)
+    _add("label-studio", url, project, read_secret("Label Studio token", SECRET_VARIABLE), **given)
 
 
 @source.command("list")
@@ -151,10 +150,6 @@ def remove(name: str, study: "Study") -> None:
 
     remove_source(study, name)
     say(f"Removed {name!r}.")
-
-
-def _secret(what: str) -> str:
-    return os.environ.get(SECRET_VARIABLE) or str(click.prompt(what, hide_input=True, err=True))
 
 
 def _add(

@@ -1,13 +1,11 @@
 """`raterwatch user`: accounts, and their roles in studies."""
 
-import os
-import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
-from monitor.cli.common import json_option, with_database, with_study
+from monitor.cli.common import json_option, read_secret, with_database, with_study
 from monitor.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -28,11 +26,7 @@ def user() -> None:
 
 
 def read_password() -> str:
-    if given := os.environ.get("RATERWATCH_PASSWORD"):
-        return given
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return read_secret("Password", "RATERWATCH_PASSWORD", twice=True)
 
 
 @user.command()

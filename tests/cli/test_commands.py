@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from monitor.cli.main import cli
-from monitor.cli.output import write_file
+from monitor.cli.output import table_text, write_file
 from monitor.errors import UserError
 from tests.support import as_csv, run, simulated_rows
 
@@ -37,6 +37,21 @@ def test_a_stored_study_gives_the_figures_and_alerts_of_its_file(ratings):
     assert stored == replayed | {"id": 1, "state": "open"}
     assert (replayed["kind"], replayed["rater"], replayed["variable"]) == ("rater_drift", "R1", "value")
     assert "2026-02-01" < replayed["onset"] < replayed["detected_at"]
+
+
+def test_alerts_are_current_straight_after_an_import(ratings):
+    CliRunner().invoke(cli, ["import", str(ratings), "--study", "s"])
+    assert "Rater drift" in CliRunner().invoke(cli, ["alerts", "--study", "s"]).stdout
+
+
+def test_a_notification_address_can_be_piped_in(study):
+    arguments = ["notify", "add", "team", "--study", study.name, "--db", str(study.database.file)]
+    result = CliRunner().invoke(cli, arguments, input="json://127.0.0.1/hook\n")
+    assert result.output.startswith("Added 'team'")
+
+
+def test_a_printed_table_has_no_empty_column():
+    assert table_text(("rater", "note", "n"), [("R1", "", 0)]).splitlines()[0].split() == ["rater", "n"]
 
 
 def test_an_import_is_listed_and_can_be_undone(tmp_path):
