@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from monitor.arrow import end_to_end, to_arrow
 from monitor.readers.cells import Cells
-from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.column import Column, distinct_rows
+from monitor.readers.keys import require_keys
 from monitor.readers.notes import near_misses, sheet_notes
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
@@ -20,7 +21,6 @@ from monitor.readers.repeats import find_repeats
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
 from monitor.readers.tools.raterwatch import MARKS
-from monitor.readers.values import without_missing
 from monitor.readers.variables import clean_variables
 from monitor.stats.ratings import Ints, Mask
 
@@ -32,16 +32,13 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
     parts = [part for sheets in files for part in sheets]
     cells, places = _joined(files)
     written = cells["value"] if rated else cells.get("reference", cells["value"])
-    named = cells["item"].filled & cells["variable"].filled & (cells["rater"].filled | (not rated))
-    if not named.all():
-        _require_names(without_missing(written.blanked(named).compact(), Entry(), options), cells, places)
+    named = require_keys(written, cells, options, places, rated=rated)
     notes = sheet_notes(parts)
     times, date_order = rating_times(parts, notes)
     variables = clean_variables(cells, parts, options, codebook, places)
     cells, entries = cells | variables.columns, variables.entries
 
-    left_out = sum((Counter(part.sheet.left_out) for part in parts), Counter[str]())
-    left_out["totals"] = sum(part.summary_rows for part in parts)
+    left_out = sum((Counter(part.left_out) for part in parts), Counter[str]())
     has_value = cells["value"].filled & named
     if rated:
         left_out["missing"] = int(np.count_nonzero(~has_value))
@@ -89,13 +86,6 @@ def _joined(files: Sequence[Sequence[Cells]]) -> tuple[dict[str, Column], Places
     cells["source"] = Column.concat([Column.repeat(str(at), sum(map(len, sheets))) for at, sheets in enumerate(files)])
     file = Column.concat([Column.repeat(part.sheet.place or "input", len(part)) for part in parts])
     return cells, Places(file, end_to_end([part.sheet.rows[part.at] for part in parts]))
-
-
-def _require_names(value: Column, cells: Columns, places: Places) -> None:
-    for role in ("item", "variable", "rater"):
-        remedy = f"Give every row its {role}, delete rows that are not ratings, or name another column with --{role}."
-        lacking = value.filled & ~cells[role].filled
-        places.refuse(lacking, f"a value but no {role}", remedy, lambda at: f"the value is {value[at][:80]!r}")
 
 
 def _only_items_with(rows: Mask, item: Column) -> Column:

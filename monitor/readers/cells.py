@@ -10,19 +10,19 @@ from pathlib import PurePath
 import numpy as np
 import pyarrow.compute as pc
 
-from monitor.arrow import matches, strings, to_numpy
+from monitor.arrow import matches, to_numpy
 from monitor.readers import limits
 from monitor.readers.column import Column, distinct_rows
 from monitor.readers.layout import Layout
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import GROUP_PREFIX
 from monitor.readers.sheet import Sheet
+from monitor.readers.summaries import consensus_rows, repeated_headers, totals
 from monitor.readers.wide import Block
-from monitor.stats.ratings import Ints, Mask
+from monitor.stats.ratings import Ints
 
 KEY_SEPARATOR = " | "
 _UNITS = r"[-–—]+|[(\[][^\d]*[)\]]"
-_SUMMARY_ROW = r"(?i)(grand |column )?(totals?|sum|mean|average|median|sd|count|kappa|(percent |% ?)?agreement):?"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Cells:
     given: ReadOptions
     at: Ints | slice  # each cell's position among the sheet's rows
     columns: Mapping[str, Column]  # by role; a role that the sheet lacks is absent
-    summary_rows: int
+    left_out: Mapping[str, int]  # rows, by reason
 
     def __len__(self) -> int:
         return len(self.columns["value"])
@@ -72,11 +72,11 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
     columns = {role: Column.concat([of(block) for block in blocks]) for role, of in by_block.items()}
     columns["rater"] = _ids(columns["rater"])
     empty = ~np.logical_or.reduce(columns["value"].filled.reshape(len(blocks), -1))
-    summaries = _summary_rows(sheet, options, empty)
+    summaries, consensus = totals(sheet, options, empty), consensus_rows(sheet, options)
     empty &= ~(
         sheet[options.rater] if options.item_columns and options.rater else by_row.get("item", column(None))
     ).filled
-    passed_over = summaries | empty | _repeated_headers(sheet, options)
+    passed_over = summaries | consensus | empty | repeated_headers(sheet, options)
     at: Ints | slice = slice(None)
     if len(blocks) > 1 or passed_over.any():
         rows = np.flatnonzero(~passed_over)
@@ -84,7 +84,9 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
         at = rows.repeat(len(blocks))
         columns = {role: cells.take(row_by_row) for role, cells in columns.items()}
         by_row = {role: cells.take(at) for role, cells in by_row.items()}
-    return Cells(sheet, layout, given, at, columns | by_row, int(np.count_nonzero(summaries)))
+    counts = {"totals": np.count_nonzero(summaries), "consensus rows": np.count_nonzero(consensus & ~summaries)}
+    left_out = {**sheet.left_out, **{reason: int(count) for reason, count in counts.items()}}
+    return Cells(sheet, layout, given, at, columns | by_row, left_out)
 
 
 def _items(sheet: Sheet, key: tuple[str, ...]) -> Column:
@@ -115,31 +117,3 @@ def _groups(sheet: Sheet, columns: tuple[str, ...]) -> Column:
     groups = ({label.strip(): sheet[name][at] for name, label in labels.items() if sheet[name][at]} for at in first)
     texts = (json.dumps(group, sort_keys=True, ensure_ascii=False) if group else "" for group in groups)
     return Column.of_texts(texts).take(codes)
-
-
-def _summary_rows(sheet: Sheet, options: ReadOptions, no_values: Mask) -> Mask:
-    """Totals and means under the table. A row with both an item and a rater is a rating, whatever the item's name."""
-    summaries = np.zeros(len(sheet), np.bool_)
-    keys = [*options.item, *filter(None, [options.rater])]
-    if sheet.tool or not keys:
-        return summaries
-    tail = slice(-50, None)
-    parts = [sheet[name].take(tail) for name in dict.fromkeys([*keys, sheet.names[0]])]
-    labelled = np.any([matches(part.cells(), _SUMMARY_ROW) for part in parts], axis=0)
-    keyed = np.array([part.filled for part in parts[: len(keys)]])
-    if options.item and options.rater:
-        labelled &= ~keyed.all(axis=0)
-    below_data = np.logical_and.accumulate((labelled | ~keyed.any(axis=0))[::-1])[::-1]
-    set_off = np.logical_or.accumulate(below_data & (labelled | no_values[tail]))  # by a label or an empty row
-    summaries[tail] = set_off & (labelled | ~no_values[tail])
-    return summaries
-
-
-def _repeated_headers(sheet: Sheet, options: ReadOptions) -> Mask:
-    """Files that were pasted together repeat their header."""
-    columns = [*filter(None, [options.rater]), *options.rater_columns[:2], *options.value[:1], *options.item]
-    repeated = np.full(len(sheet), len(columns) > 1)
-    for name in columns:
-        if repeated.any():
-            repeated &= sheet[name].spread(to_numpy(pc.equal(sheet[name].texts, strings([name])[0])), False)
-    return repeated

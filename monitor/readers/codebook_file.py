@@ -97,6 +97,8 @@ def read_codebook(source: Source) -> Codebook:
         problems += [Problem(fault, sheet.place, number) for fault in faults]
     if problems:
         raise UserError(f"{sheet.place}: the codebook has faults. Correct them and try again.", problems)
+    if not drafts:
+        raise UserError(f"{sheet.place}: the codebook has no variables. Give it a row for each.")
     limits.check(sheet.place, len(drafts), limits.VARIABLES, "variables")
     return {draft.name: draft.entry() for draft in drafts.values()}
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.arrow import strings, to_arrow, to_numpy
+from monitor.arrow import matches, strings, to_arrow, to_numpy
 from monitor.stats.ratings import Ints, Mask
 
 Codes = NDArray[np.int32]
@@ -73,6 +73,11 @@ class Column:
         texts: list[str] = self.texts.to_pylist()
         return texts
 
+    def content(self) -> bytes:
+        """The texts end to end, to search far faster than a pattern can."""
+        content: bytes = self.texts.buffers()[2].to_pybytes() if len(self.texts) else b""
+        return content
+
     def cells(self) -> pa.Array:
         """A string for each row, empty where blank."""
         return pc.coalesce(self.to_strings(), strings([""])[0])
@@ -89,6 +94,10 @@ class Column:
 
     def where(self, test: Callable[[str], object]) -> Mask:
         return self.spread(np.array([bool(test(text)) for text in self.distinct()], np.bool_), False)
+
+    def fitting(self, pattern: str) -> Mask:
+        """The rows whose whole text fits the pattern."""
+        return self.spread(matches(self.texts, pattern), False)
 
     def blanked(self, rows: Mask) -> "Column":
         return Column(np.where(rows, np.int32(BLANK), self.codes), self.texts)

@@ -11,11 +11,15 @@ from monitor.stats.ratings import Mask
 
 _WITH_POINT = rf"{NUMBER}|[+-]?[1-9]\d{{0,2}}([, '’]\d{{3}})+(\.\d+)?"
 _WITH_COMMA = r"[+-]?(\d+|[1-9]\d{0,2}([. '’]\d{3})+)(,\d+)?([eE][+-]?\d{1,2})?"
+_TWO_WAYS, _SAY_WHICH = "a number that can be read two ways", "Use --decimal point or --decimal comma."
 _FRACTIONS = {"0", "00", "5", "50", "25", "75"}
 
 
 def plain_numbers(column: Column, places: Places, decimal: str | None, *, declared_numeric: bool) -> Column:
     """Leaves a column of words as it is. The whole column settles what a comma means; where it cannot, this asks."""
+    if not decimal and _could_be_thousands(column):
+        dotted = matches(column.texts, r".*\..*")
+        _ask(column, places, dotted, _TWO_WAYS, _SAY_WHICH)
     if matches(column.texts, NUMBER).all() and decimal != "comma":
         return column
     texts = column.texts
@@ -29,13 +33,7 @@ def plain_numbers(column: Column, places: Places, decimal: str | None, *, declar
     if not decimal:
         shows_point, shows_comma = (point & ~comma).any(), (comma & ~point).any()
         if shows_point == shows_comma and (shows_comma or matches(texts, ".*,.*")[two_ways].any()):
-            _ask(
-                column,
-                places,
-                two_ways,
-                "a number that can be read two ways",
-                "Use --decimal point or --decimal comma.",
-            )
+            _ask(column, places, two_ways, _TWO_WAYS, _SAY_WHICH)
         if shows_comma and not declared_numeric and _could_be_lists(column):
             remedy = "Use --decimal comma for decimals, or --level multilabel for lists of codes."
             _ask(column, places, comma & ~point, "a value that could be a decimal or a list", remedy)
@@ -51,6 +49,14 @@ def plain_numbers(column: Column, places: Places, decimal: str | None, *, declar
 def _ascii_if_number(text: str) -> str:
     plain = rater_key(text).replace("−", "-")
     return plain if not plain.strip("0123456789+-., '’") else text
+
+
+def _could_be_thousands(column: Column) -> bool:
+    """`1.020` beside `950`."""
+    grouped = r"-?(0|[1-9]\d{0,2}(\.\d{3})?)"
+    if not matches(column.texts[:20], grouped).all() or not matches(column.texts, grouped).all():
+        return False
+    return bool(matches(column.texts, r"-?\d{3}").any() and matches(column.texts, r"-?\d\.\d+").any())
 
 
 def _could_be_lists(column: Column) -> bool:

@@ -20,6 +20,8 @@ from monitor.readers.workbook import read_workbook
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 FORMATS = "CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet"
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".parquet", ".zip")
+_GUESSED_WINDOWS = "The text is taken as Windows-1252; if its letters look wrong, use --encoding."
 _ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|$))')
 
@@ -35,13 +37,28 @@ class Source:
 def load(source: Source, options: ReadOptions, *, lenient: bool = False) -> list[Sheet]:
     """`lenient` puts up with broken rows of text, for a preview."""
     file, data = source.name, _bytes(source)
-    if data.startswith(_ZIP):
-        return _load_zip(file, data, options)
-    if data.startswith(_XLS):
+    members = _unpacked(file, data) if data.startswith(_ZIP) else None
+    if members is None:
+        return _load_one(file, data, options, lenient=lenient)
+    if not members:
+        raise UserError(f"{file} is an archive with no {FORMATS} file in it. Unpack it and give its files.")
+    for name, content in members.items():
+        if content.startswith(_ZIP) and _unpacked(name, content) is not None:
+            raise UserError(f"{name} is an archive inside an archive. Unpack it and give its files.")
+    return [sheet for name, content in members.items() for sheet in _load_one(name, content, options, lenient=lenient)]
+
+
+def _load_one(file: str, data: bytes, options: ReadOptions, *, lenient: bool) -> list[Sheet]:
+    if data.startswith((_ZIP, _XLS)):
         return read_workbook(file, data, options)
     if data.startswith(_PARQUET):
         return [from_parquet(file, data)]
     return [_load_text(file, data, options, lenient=lenient)]
+
+
+def is_table_name(name: str) -> bool:
+    """Lock files and hidden ones are not: Excel's ~$name.xlsx, LibreOffice's .~lock.name#, macOS's ._name."""
+    return name.lower().endswith(_SUFFIXES) and not name.startswith(("~", "."))
 
 
 def _bytes(source: Source) -> bytes:
@@ -58,27 +75,25 @@ def _bytes(source: Source) -> bytes:
     return data
 
 
-def _load_zip(file: str, data: bytes, options: ReadOptions) -> list[Sheet]:
-    """A workbook, or an archive of text files such as doccano exports."""
+def _unpacked(file: str, data: bytes) -> dict[str, bytes] | None:
+    """The tables in an archive, such as doccano exports. None for a workbook, which is an archive too."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         limits.check(file, sum(one.file_size for one in archive.infolist()), limits.UNPACKED_BYTES, "bytes unpacked")
         names = archive.namelist()
         if "[Content_Types].xml" in names or "content.xml" in names:
-            return read_workbook(file, data, options)
-        tables = [name for name in names if PurePosixPath(name.lower()).suffix in (".csv", ".tsv", ".json", ".jsonl")]
-        members = {name: archive.read(name) for name in tables if not name.startswith("__MACOSX")}
+            return None
+        tables = [
+            name for name in names if is_table_name(PurePosixPath(name).name) and not name.endswith(".txt")
+        ]  # a readme
+        return {f"{file}/{name}": content for name in tables if (content := archive.read(name)).strip()}
     except UserError:
         raise
     except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError, ValueError) as error:
         raise UserError(f"{file} is damaged or half written ({error}). Save it again.") from error
-    sheets = [_load_text(f"{file}/{name}", content, options) for name, content in members.items() if content.strip()]
-    if not sheets:
-        raise UserError(f"{file} is an archive with no CSV or JSON file in it. Unpack it and give its files.")
-    return sheets
 
 
-def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool = False) -> Sheet:
+def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool) -> Sheet:
     data, encoding = _utf8(file, data, options.encoding)
     if not data or data.isspace():
         raise UserError(f"{file} is empty. Export or save it again.")
@@ -88,9 +103,6 @@ def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool = 
     else:
         sheet = read_delimited(file, data, options, head_only=lenient)
     return sheet.noting(f"The text is {encoding}." if encoding != "Windows-1252" else _GUESSED_WINDOWS)
-
-
-_GUESSED_WINDOWS = "The text is taken as Windows-1252; if its letters look wrong, use --encoding."
 
 
 def _is_utf8(data: bytes) -> bool:

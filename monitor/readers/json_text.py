@@ -7,6 +7,7 @@ from typing import Any
 from monitor.errors import UserError
 from monitor.readers import limits
 
+_WRAPPERS = ("ratings", "tasks", "records", "data", "rows", "items")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -32,8 +33,17 @@ def parse_json(file: str, text: str) -> tuple[list[Any], list[int]]:
 
 
 def _record_list(value: object) -> list[Any] | None:
-    """A list, also when it is wrapped as in {"ratings": [...]}."""
-    if isinstance(value, dict):
-        wrapped = [value[key] for key in ("ratings", "tasks", "records", "data", "rows", "items") if key in value]
-        value = next((inner for inner in wrapped if isinstance(inner, list)), None)
-    return value if isinstance(value, list) else None
+    """A list, also when it is wrapped as in {"ratings": [...]} or stored by column as pandas does."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    wrapped = [
+        inner for key, inner in value.items() if isinstance(inner, list) and (key in _WRAPPERS or len(value) == 1)
+    ]
+    if wrapped:
+        return wrapped[0]
+    columns = [dict(enumerate(inner)) if isinstance(inner, list) else inner for inner in value.values()]
+    if not columns[1:] or not all(isinstance(one, dict) and one.keys() == columns[0].keys() for one in columns):
+        return None
+    if all(key.isdigit() for key in value):  # by row after all
+        return columns
+    return [dict(zip(value, (one[row] for one in columns), strict=True)) for row in columns[0]]

@@ -11,6 +11,7 @@ from monitor.errors import UserError
 from monitor.readers import names
 from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
+from monitor.readers.doubts import check_item, check_raters, check_value
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import (
     GROUP_PREFIX,
@@ -21,11 +22,11 @@ from monitor.readers.roles import (
     with_details,
     with_tool_defaults,
 )
-from monitor.readers.sheet import Sheet, listed
+from monitor.readers.sheet import Sheet, counted, listed
 from monitor.readers.wide import UNNAMED_VARIABLE, Block, rater_blocks
 
 _FEW_REFERENCES = 20
-_LOOPED = re.compile(r"(\d+)_(.+)")  # a survey's question, repeated for each numbered item
+LOOPED = re.compile(r"(\d+)[_ ](.+)")  # a survey's question, repeated for each numbered item
 
 
 class NoRatingsError(UserError):
@@ -51,14 +52,17 @@ def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: st
         options = replace(options, item=tuple(filter(None, [find_column(sheet, "item", options)])))
 
     if options.rater_columns or not (rater or options.rater):
-        blocks = rater_blocks(sheet, options, free_columns(sheet, options))
-        if not blocks:
+        variables = [] if options.rater_columns else declared_columns(sheet, options, codebook)
+        free = [name for name in free_columns(sheet, options) if name not in variables]
+        if not (blocks := rater_blocks(sheet, options, free)):
             raise _no_rater(sheet)
+        if not options.rater_columns:
+            check_raters(sheet, blocks, free, codebook)
         options = replace(options, rater_columns=tuple(block.value for block in blocks if block.value), value=())
         options = replace(options, item=options.item or _first_column(sheet, options))
     elif columns := _item_columns(sheet, options):
         options = replace(options, item_columns=tuple(columns), item=())
-        looped = [_LOOPED.fullmatch(name) if sheet.tool else None for name in columns]
+        looped = [LOOPED.fullmatch(name) if sheet.tool else None for name in columns]
         blocks = [
             Block(name, loop[2] if loop else UNNAMED_VARIABLE, rater, item=loop[1] if loop else name)
             for name, loop in zip(columns, looped, strict=True)
@@ -70,6 +74,10 @@ def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: st
     options = with_details(sheet, options)
     if options.reference and not given.reference and not _holds_references(sheet, options.reference, blocks):
         options = replace(options, reference=None)
+    if not sheet.tool and not given.item and options.item != (options.text,):
+        check_item(sheet, options)
+    if not sheet.tool and not given.value and len(options.value) == 1 and not codebook:
+        check_value(sheet, options)
     return Layout(options, _with_references(sheet, options, blocks), find_column(sheet, "source_id", options))
 
 
@@ -82,9 +90,10 @@ def _value_columns(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> tu
     rest = [name for name in rest if not name.lower().startswith(GROUP_PREFIX) and len(sheet[name].texts)]
     if len(rest) == 1 and not sheet.tool:
         return (rest[0],)
+    left_out = f" Left out: {counted(sheet.left_out)}." if counted(sheet.left_out) else ""
     raise NoRatingsError(
         f"{sheet.place}: no column is clearly the value. Name it with --value, once for each variable. "
-        f"The columns are {listed(rest or sheet.names)}."
+        f"The columns are {listed(rest or sheet.names)}.{left_out}"
     )
 
 
@@ -152,6 +161,11 @@ def _reference_names(block: Block) -> tuple[str, str]:
 
 
 def _no_rater(sheet: Sheet) -> UserError:
+    if len(sheet.names) == 1:
+        return NoRatingsError(
+            f"{sheet.place} has only one column, {listed(sheet.names)}. Save it as xlsx, or as CSV with commas, "
+            "semicolons or tabs between the cells."
+        )
     per_sheet = ", --rater-from-sheet if each sheet is one rater's" if sheet.tab else ""
     return NoRatingsError(
         f"{sheet.place}: no column is clearly the rater. Name it with --rater, or use --rater-from-file if each file "

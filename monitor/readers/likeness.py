@@ -4,17 +4,23 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from monitor.readers.coding import look_measured, match_key, numbers
 from monitor.readers.column import Column
 from monitor.readers.sheet import Sheet
+from monitor.readers.values import MISSING
+from monitor.stats.ratings import Floats, Ints
 
-_SAMPLE_ROWS = 2000
+SAMPLE_ROWS = 2000
+# Shares of agreement beyond chance that raters usually pass and merely related variables do not.
+_SAME_VALUE, _CLOSE_VALUE = 0.3, 0.7
+_ROWS_TO_JUDGE, _ROWS_TO_BE_SURE = 3, 10
 
 
 def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     """Those of the columns that draw on the same values as the others, as ratings on one scale do."""
-    sample = {name: sheet[name].take(slice(_SAMPLE_ROWS)).compact() for name in columns}
+    sample = {name: _sample(sheet, name).compact() for name in columns}
     values = {name: set(map(match_key, column.distinct())) for name, column in sample.items()}
     users = Counter(value for used in values.values() for value in used)
     measured = [name for name, column in sample.items() if _is_measured(column)]
@@ -25,19 +31,69 @@ def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     ]
 
 
+def agree_as_raters(sheet: Sheet, columns: Sequence[str]) -> bool:
+    """Also true where there is too little to judge by."""
+    cells = _stacked(sheet, columns)
+    table, numeric = _table(cells, len(columns))
+    table = table[:, np.count_nonzero(~np.isnan(table), axis=0) > 1]
+    if table.shape[1] < _ROWS_TO_JUDGE or np.nanmin(table) == np.nanmax(table):
+        return True
+    if numeric and np.nanvar(table, axis=0, ddof=1).mean() <= (1 - _CLOSE_VALUE) * np.nanvar(table, ddof=1):
+        return True
+    rows = np.nonzero(~np.isnan(table))[1]
+    codes = np.unique(table[~np.isnan(table)], return_inverse=True)[1]
+    observed = 1 - _pairs_alike(rows * len(cells.texts) + codes) / _pairs_alike(rows)
+    expected = 1 - _pairs_alike(codes) / (len(codes) * (len(codes) - 1))
+    return observed <= (1 - _SAME_VALUE) * expected
+
+
+def never_agree(sheet: Sheet, columns: Sequence[str]) -> bool:
+    """As columns of raters' names never do. Measurements need not, but unlike names they seldom recur."""
+    cells = _stacked(sheet, columns)
+    table = np.sort(_table(cells, len(columns))[0], axis=0)
+    enough = np.count_nonzero(~np.isnan(table[1])) >= _ROWS_TO_BE_SURE
+    recur = 2 * len(cells.texts) <= np.count_nonzero(cells.filled)
+    return bool(enough and recur and not (table[1:] == table[:-1]).any() and not _is_measured(cells))
+
+
 def follows_from_others(sheet: Sheet, name: str, raters: Sequence[str]) -> bool:
     """A mean, a majority or a consensus never departs from raters who agree, and lies between those who do not."""
     order = [name, *(other for other in raters if other != name)]
-    cells = Column.concat([sheet[one].take(slice(_SAMPLE_ROWS)) for one in order]).fold(match_key)
-    values = numbers(cells.map(lambda text: text.replace(",", ".")).texts)
-    ranks = values if len(values) == len(cells.texts) and not np.isnan(values).any() else np.arange(len(cells.texts))
-    table = cells.spread(ranks.astype(float), np.nan).reshape(len(order), -1)
+    table, numeric = _table(_stacked(sheet, order), len(order))
     lowest, highest = np.fmin.reduce(table[1:]), np.fmax.reduce(table[1:])
     departs = (table[0] < lowest) | (table[0] > highest)
-    return not (departs if ranks is values else departs & (lowest == highest)).any()
+    return not (departs if numeric else departs & (lowest == highest)).any()
+
+
+def _sample(sheet: Sheet, name: str) -> Column:
+    return sheet[name].take(slice(SAMPLE_ROWS))
+
+
+def _stacked(sheet: Sheet, columns: Sequence[str]) -> Column:
+    cells = Column.concat([_sample(sheet, name).compact() for name in columns]).fold(match_key)
+    missing = set(map(match_key, MISSING))
+    return cells.map(lambda text: "" if match_key(text) in missing else text)
+
+
+def _table(cells: Column, columns: int) -> tuple[Floats, bool]:
+    """Columns by rows, NaN where blank, and whether these are the cells' own numbers or only codes."""
+    values = _numbers(cells)
+    numeric = not np.isnan(values).any()
+    return cells.spread(values if numeric else np.arange(len(values), dtype=float), np.nan).reshape(
+        columns, -1
+    ), numeric
+
+
+def _numbers(column: Column) -> Floats:
+    return numbers(pc.replace_substring(column.texts, ",", "."))
 
 
 def _is_measured(column: Column) -> bool:
-    values = numbers(column.map(lambda text: text.replace(",", ".")).texts)
+    values = _numbers(column)
     values = values[~np.isnan(values)]
     return 2 * len(values) > len(column.texts) and look_measured(values)
+
+
+def _pairs_alike(keys: Ints) -> int:
+    counts = np.unique(keys, return_counts=True)[1]
+    return int((counts * (counts - 1)).sum())

@@ -48,6 +48,12 @@ _SUMMARIES = _COMPUTED | _set(
     "sd std stdev mode maj final agreed agree agreement disagreement match diff difference adjudicated adjudication "
     "resolved resolution reconciled combined overall kappa count gold truth reference ref key summary"
 )
+_AGREEMENT = _set("consensus majority agree agreed agreement disagreement kappa adjudicated reconciled")
+# Usual abbreviations that look like initials or given names: sides, axes, scales, references and figures.
+_OTHER_MEANINGS = _set(
+    "l r lt rt od os x y z n id pa na sbp dbp hr bp bmi iq ci se lo hi pre pos neg yes no tp fp tn fn "
+    "gt gs mv adj con fin qc tot max min jan"
+)
 _NOTES = _set("note notes comment comments remark remarks memo feedback explanation rationale")
 _OCCASIONS = _set("round wave week month day time session batch phase pass pilot sheet test retest recode")
 _RATER_WORD = "|".join(_RATERS.split())
@@ -77,6 +83,14 @@ def is_summary(name: str) -> bool:
     return not _SUMMARIES.isdisjoint(words(name))
 
 
+def is_about_agreement(name: str) -> bool:
+    return not _AGREEMENT.isdisjoint(words(name))
+
+
+def has_other_meaning(name: str) -> bool:
+    return squeeze(name) in _OTHER_MEANINGS
+
+
 def is_note(name: str) -> bool:
     return not _NOTES.isdisjoint(words(name))
 
@@ -93,18 +107,28 @@ def says_rater(name: str) -> bool:
     """`rater 1`, `Coder_AB`, `R2`: the name itself says that this is a rater."""
     if not _NUMBERED_RATER.fullmatch(rater_key(name)):
         return False
-    return not (role_of(name) or is_summary(name) or is_note(name) or any(map(_is_about_rating, words(name)[1:])))
+    return not (role_of(name) or is_summary(name) or is_note(name) or any(map(is_about_rating, words(name)[1:])))
 
 
 def may_be_rater(name: str) -> bool:
     """That, or initials, an address or a given name."""
     if role_of(name) or is_summary(name) or is_note(name):
         return False
-    given_name = next(iter(rater_key(name).split()), "") in _given_names()
-    return says_rater(name) or given_name or bool(_INITIALS.fullmatch(name))
+    return says_rater(name) or _is_given_name(name) or bool(_INITIALS.fullmatch(name))
 
 
-def _is_about_rating(word: str) -> bool:
+def is_surely_rater(name: str) -> bool:
+    """Initials could be those of a variable, and `coder_tone` could be the coder's rating of tone."""
+    if not says_rater(name):
+        return _is_given_name(name) or "@" in name
+    return all(len(word) <= 3 or _is_given_name(word) for word in words(name)[1:])
+
+
+def _is_given_name(name: str) -> bool:
+    return next(iter(rater_key(name).split()), "") in _given_names()
+
+
+def is_about_rating(word: str) -> bool:
     return word in _ROLE or word in ("confidence", "experience", "type", "group", "site", "role", "age")
 
 

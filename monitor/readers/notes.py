@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+import pyarrow.compute as pc
+
 from monitor.readers import limits
 from monitor.readers.cells import Cells
 from monitor.readers.codebook import Codebook
@@ -25,7 +27,8 @@ def near_misses(cells: Mapping[str, Column], entries: Codebook) -> list[str]:
     """Names such as `calm` and `calm.` stay apart by the rules, but are seldom meant to."""
     undeclared = any(not entry.categories for entry in entries.values())
     notes = []
-    for role in ("rater", "value") if undeclared and len(cells["value"].texts) <= limits.CATEGORIES else ("rater",):
+    few_values = undeclared and len(cells["value"].texts) <= limits.CATEGORIES
+    for role in ("rater", "variable", "value") if few_values else ("rater", "variable"):
         spellings = defaultdict(list)
         for text in cells[role].distinct():
             spellings[re.sub(r"[ _]|[.,;!]$", "", rater_key(text))].append(text)
@@ -33,7 +36,17 @@ def near_misses(cells: Mapping[str, Column], entries: Codebook) -> list[str]:
         notes += [
             f"The {role}s {listed(texts)} count as different. Correct them if they are one." for texts in alike[:5]
         ]
-    return notes
+    return notes + _items_but_for_zeros(cells["item"])
+
+
+def _items_but_for_zeros(item: Column) -> list[str]:
+    """A spreadsheet turns 007 into 7 in the file of whoever opens it."""
+    padded = item.texts.filter(pc.starts_with(item.texts, "0"))
+    bare = pc.utf8_ltrim(padded, "0")
+    if not len(padded) or not len(twins := padded.filter(pc.is_in(bare, item.texts))):
+        return []
+    pair = listed([twins[0].as_py(), twins[0].as_py().lstrip("0")])
+    return [f"Items such as {pair} count as different. If a spreadsheet dropped the zeros, restore them."]
 
 
 def _describe(sheet: Sheet, layout: Layout) -> list[str]:

@@ -15,7 +15,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.reading import Reading
 from monitor.readers.records import from_frame, from_records
 from monitor.readers.references import recognise_references
-from monitor.readers.sheet import Sheet, listed
+from monitor.readers.sheet import Sheet, counted, listed
 from monitor.readers.tabs import cells_of_file, main_sheet
 from monitor.readers.tools import label_studio, raterwatch, with_tool
 
@@ -56,10 +56,10 @@ def read_files(
         for _, sheets in groupby(load(source, options), lambda sheet: sheet.file)
     ]
     options = raterwatch.options_for([sheet for sheets in loaded for sheet in sheets], options)
-    files = [cells_of_file(sheets, options, codebook, alone=len(sources) == 1) for sheets in loaded]
+    files = [cells_of_file(sheets, options, codebook, alone=len(loaded) == 1) for sheets in loaded]
     reading = assemble(files, options, codebook, rated=True)
     if not len(reading.ratings):
-        left_out = ", ".join(f"{count:,} {reason}" for reason, count in reading.left_out.items())
+        left_out = counted(reading.left_out)
         why = f"Left out: {left_out}. Check --value and --missing." if left_out else "It has no rows below the header."
         raise UserError(f"There are no ratings in {listed(source.name for source in sources)}. {why}")
     return reading

@@ -56,6 +56,14 @@ def find_repeats(cells: Mapping[str, Column], times: Ints, places: Places, multi
             f"but {value[earlier[at]]!r} in row {places.row[earlier[at]]}"
         )
 
+    across = places.file.codes[rows] != places.file.codes[first]
+    if conflict[rows[across]].any() and across.sum() >= max(COMMON_COUNT, COMMON_SHARE * len(value)):
+        sheets = places.files(np.isin(np.arange(len(value)), [rows[across], first[across]]))
+        raise UserError(
+            f"{sheets} hold different ratings of the same items by the same raters. Choose the sheet to read with "
+            "--sheet; if each is a variable or a round, give it a column 'variable' or 'round' that says which.",
+            places.problems(conflict, describe),
+        )
     source = cells["source"].codes
     conflicts, ratings = np.bincount(source, conflict), np.bincount(source)
     common = conflict & ((conflicts >= COMMON_COUNT) & (conflicts > COMMON_SHARE * ratings))[source]

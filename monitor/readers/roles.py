@@ -13,6 +13,8 @@ from monitor.readers.sheet import Sheet, listed
 
 DETAILS = ("time", "round", "reference", "text", "link", "cluster")
 GROUP_PREFIX = "group:"
+TIME_OF_DAY = r"(?i:\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?)"
+_SECONDS_TAKEN = r"\d{1,4}([.,]\d+)?"
 
 
 def with_tool_defaults(sheet: Sheet, given: ReadOptions) -> ReadOptions:
@@ -50,12 +52,20 @@ def find_column(sheet: Sheet, role: str, options: ReadOptions) -> str | None:
     free = {name: names.squeeze(re.sub(r" \(\d+\)$", "", name)) for name in free_columns(sheet, options)}
     for tier in names.SYNONYMS[role][: 1 if sheet.tool else None]:
         found = [name for name, squeezed in free.items() if squeezed in tier]
+        if role == "time":
+            found = [name for name in found if not holds_only(sheet, name, f"{TIME_OF_DAY}|{_SECONDS_TAKEN}")]
         if len(found) > 1 and role in ("item", "rater", "value"):
             several = "" if role == "rater" else " Repeat the option to use several."
             raise UserError(f"{sheet.place}: the {role} could be {listed(found, 'or')}. Choose with --{role}.{several}")
         if found:
             return found[0] if len(found) == 1 else None
     return None
+
+
+def holds_only(sheet: Sheet, name: str, pattern: str) -> bool:
+    """Judged by the column's first cells."""
+    head = sheet.head(name)
+    return bool(head) and all(re.fullmatch(pattern, cell) for cell in head)
 
 
 def with_details(sheet: Sheet, options: ReadOptions) -> ReadOptions:

@@ -1,5 +1,6 @@
 """A table of text with named columns: what every format is turned into before any column has a meaning."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,6 +22,8 @@ from monitor.readers.options import ReadOptions
 from monitor.stats.ratings import Ints, Mask
 
 NAMES_SHOWN = 12
+_HEAD_CELLS = 50
+_INVISIBLE = "[\\x00\u200b\ufeff]"
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class Sheet:
     @property
     def place(self) -> str:
         return f"{self.file} [{self.tab}]" if self.tab else self.file
+
+    def head(self, name: str) -> list[str]:
+        """The filled cells among a column's first, which costs nothing however long it is."""
+        return list(filter(None, map(str.strip, self.cells[name][:_HEAD_CELLS].to_pylist())))
 
     def find(self, name: str) -> str | None:
         """The column of that name, whatever its case and spacing."""
@@ -105,9 +112,9 @@ class Sheet:
             row = int(self.rows[column.spread(too_long, False).argmax()])
             message = f"a cell of {name!r} is longer than the limit of {limits.CELL_BYTES:,} bytes. Shorten it."
             raise UserError(str(Problem(message, self.place, row)))
-        content = texts.buffers()[2].to_pybytes()
+        content = column.content()
         if b"\0" in content or not content.isascii():
-            texts = pc.replace_substring_regex(texts, "[\\x00\u200b\ufeff]", "")
+            texts = pc.replace_substring_regex(texts, _INVISIBLE, "")
         if b"'" in content:  # exports guard would-be formulas with an apostrophe
             texts = pc.replace_substring_regex(texts, r"^'('*(?:\s*[=+\-@]|[\t\r]))", r"\1")
         return column.respell(pc.utf8_trim_whitespace(texts))
@@ -121,10 +128,14 @@ def listed(names: Iterable[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def counted(left_out: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
+
+
 def _unique(header: Sequence[str]) -> list[str]:
     """A column with no name is `column 3`; repeated names become `Notes (1)` and `Notes (2)`."""
     cleaned = (unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in header)
-    names = [" ".join(name.replace("\ufeff", "").split()) or f"column {at}" for at, name in enumerate(cleaned, 1)]
+    names = [" ".join(re.sub(_INVISIBLE, "", name).split()) or f"column {at}" for at, name in enumerate(cleaned, 1)]
     uses, seen, unique = Counter(names), Counter[str](), []
     for name in names:
         numbered = name

@@ -12,6 +12,7 @@ from monitor.readers.layout import NoRatingsError, recognise
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import from_records
 from monitor.readers.sheet import Sheet, listed
+from monitor.readers.timing import with_time_of_day
 
 
 def cells_of_file(sheets: Sequence[Sheet], options: ReadOptions, codebook: Codebook, *, alone: bool) -> list[Cells]:
@@ -51,6 +52,7 @@ def _cells(sheet: Sheet, options: ReadOptions, codebook: Codebook, rater: str | 
     if not len(sheet) and sheet.blanks_are_missing:  # an export with no rows may lack its columns too
         blank = from_records(sheet.file, [dict.fromkeys(("item", "rater", "value"))], [1])
         sheet, options = replace(blank, left_out=sheet.left_out, notes=sheet.notes), ReadOptions()
+    sheet = with_time_of_day(sheet, options)
     return unfold(sheet, recognise(sheet, options, codebook, rater=rater), options)
 
 
@@ -78,5 +80,5 @@ def _same_items(one: Sheet, other: Sheet, options: ReadOptions) -> bool:
 
 def _same_table(one: Sheet, other: Sheet) -> bool:
     """Near enough in their columns that passing one over would lose ratings."""
-    ours, theirs = set(map(names.squeeze, one.names)), set(map(names.squeeze, other.names))
+    ours, theirs = ({names.squeeze(name) for name in sheet.names if not names.is_note(name)} for sheet in (one, other))
     return len(ours) >= len(theirs) and 2 * len(ours & theirs) >= len(theirs)

@@ -1,5 +1,6 @@
 """Columns of dates and times to microseconds in UTC."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import product
@@ -22,9 +23,18 @@ NO_TIME = np.iinfo(np.int64).min
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = 86_400_000_000
 _EARLIEST, _LATEST = -25_567 * _DAY, 84_006 * _DAY  # 1900 and 2200
-# Lowest and highest value, microseconds in a unit, and the value at 1970: spreadsheet days, Unix seconds and ms.
-_COUNTED = ((30_000, 80_000, _DAY, 25_569), (4e8, 5e9, 1e6, 0), (4e11, 5e12, 1e3, 0))
+# Lowest and highest value, microseconds in a unit, and the value at 1970: spreadsheet days from 1990 to 2050,
+# Unix seconds and ms.
+_COUNTED = ((32_874, 54_789, _DAY, 25_569), (4e8, 5e9, 1e6, 0), (4e11, 5e12, 1e3, 0))
 _NUMERIC_DATE = r"(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d{2})\b"
+_BEFORE_DATE = r"(?i:[a-z]+\.?|\d\d?:[\d:]+(?: ?[ap]m)?)"  # a weekday or a time of day
+# What dateutil refuses or misreads. It takes GMT+1 for an hour behind, as POSIX does and forms do not.
+_RESPELLINGS = (
+    (r"(?:GMT|UTC) ?(?=[+-]\d)", " "),
+    (r" \([^()]*\)$", ""),
+    (r"(?<= \d\d)\.(?=\d\d(\.\d\d)?$)|(?<= \d\d\.\d\d)\.(?=\d\d$)", ":"),
+    (r"^(\d{4})年(\d\d?)月(\d\d?)日", r"\1-\2-\3 "),
+)
 # Abbreviations that mean one offset. MTurk writes Pacific times.
 _ZONE_HOURS = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 _ZONES = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
@@ -52,6 +62,13 @@ def iso_times(texts: pa.Array | pa.ChunkedArray, timezone: str | None) -> Ints |
     return None
 
 
+def date_first(column: Column) -> Column:
+    """`Tue 2/1/2019` and `10:30 2/1/2019` with the date in front, where its order is looked for."""
+    return column.respell(
+        pc.replace_substring_regex(column.texts, f"^({_BEFORE_DATE}),? ({_NUMERIC_DATE}.*)", r"\2 \1")
+    )
+
+
 def possible_orders(texts: pa.Array) -> tuple[set[DateOrder], str | None]:
     """The orders that dates such as 2/1/2019 allow, and one of them that the order would change."""
     dated = texts.filter(to_arrow(matches(texts, _NUMERIC_DATE + ".*")))
@@ -72,6 +89,7 @@ def parse_times(column: Column, order: DateOrder | None, timezone: str | None) -
         texts = column.texts
         for pattern, replacement in (
             (f"^{_NUMERIC_DATE}", year_first),
+            (r"^([89]\d-\d\d?-\d\d?)\b", r"19\1"),
             (r"^(\d\d-\d\d?-\d\d?)\b", r"20\1"),
             (r"^(\d{4})[/.](\d\d?)[/.]", r"\1-\2-"),
             (r"([- ])(\d)\b", r"\10\2"),  # group 1, a zero, group 2
@@ -100,13 +118,17 @@ def _counted(texts: pa.Array, timezone: str | None) -> Ints | None:
 def _spelled(texts: Sequence[str], local: tzinfo) -> Ints:
     from dateutil import parser
 
+    local_names = {datetime(2020, month, 1, tzinfo=local).tzname() for month in (1, 7)}
+
     def offset(name: str | None, seconds: int | None) -> int | tzinfo:
-        return seconds if seconds is not None else _ZONES[name] if name else local
+        return seconds if seconds is not None else local if not name or name in local_names else _ZONES[name]
 
     def parse(text: str) -> int:
+        for pattern, replacement in _RESPELLINGS:
+            text = re.sub(pattern, replacement, text[:100])
         try:
             # dateutil fills gaps from the default, so a default that shows through means the date is incomplete.
-            moment = parser.parse(text[:100], default=datetime(4, 1, 1, tzinfo=local), tzinfos=offset)
+            moment = parser.parse(text, default=datetime(4, 1, 1, tzinfo=local), tzinfos=offset)
             micros = (moment - _EPOCH) // timedelta(microseconds=1)
         except (ValueError, ArithmeticError, KeyError):
             return NO_TIME

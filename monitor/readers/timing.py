@@ -5,17 +5,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from monitor.arrow import end_to_end, matches
-from monitor.errors import Problem, UserError
-from monitor.readers import limits
+from monitor.errors import UserError
 from monitor.readers.cells import Cells
 from monitor.readers.column import Column
 from monitor.readers.names import SYNONYMS, squeeze
+from monitor.readers.options import ReadOptions
+from monitor.readers.places import Places
+from monitor.readers.roles import TIME_OF_DAY, holds_only
 from monitor.readers.sheet import Sheet
-from monitor.readers.times import NO_TIME, DateOrder, iso_times, parse_times, possible_orders, zone
+from monitor.readers.times import NO_TIME, DateOrder, date_first, iso_times, parse_times, possible_orders, zone
 from monitor.stats.ratings import Ints
 
 _SURE_NAMES = SYNONYMS["time"][0] | SYNONYMS["time"][1]
+_HAS_YEAR = r"(.*[^\d.,]|.*\d\.\d+\.)(19|20)\d\d(\D.*)?|(19|20)\d\d[^\d.,].*"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first"}
+
+
+def with_time_of_day(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """Where `Date` and `Time` are two columns, the date gains its time."""
+    date, clock = sheet.find("date"), sheet.find("time")
+    if not date or not clock or date in map(sheet.find, (*options.item, *options.group, options.round or "")):
+        return sheet
+    if not holds_only(sheet, clock, TIME_OF_DAY) or not holds_only(sheet, date, r"[^:]*[-/ ][^:]*|\d+\.\d+\.\d+"):
+        return sheet
+    return sheet.with_columns({date: Column.join([sheet[date], sheet[clock]], " ").blanked(~sheet[date].filled)})
 
 
 def rating_times(parts: Sequence[Cells], notes: list[str]) -> tuple[Ints, DateOrder | None]:
@@ -34,8 +47,8 @@ def rating_times(parts: Sequence[Cells], notes: list[str]) -> tuple[Ints, DateOr
             times[at] = iso_times(part.sheet.cells[part.time], part.layout.options.timezone)
             if times[at] is None:
                 column = part.sheet[part.time]
-                spelled[at] = column.blanked(column.spread(matches(column.texts, r"(?i)n/?a[nt]?|null|\.|-"), False))
-                spelled[at] = spelled[at].compact()
+                spelled[at] = column.blanked(column.fitting(r"(?i)n/?a[nt]?|null|\.|-"))
+                spelled[at] = date_first(spelled[at].compact())
 
     evidence = {at: possible_orders(column.texts) for at, column in spelled.items()}
     proven = {order for orders, _ in evidence.values() if len(orders) == 1 for order in orders}
@@ -81,21 +94,19 @@ def _parsed(part: Cells, column: Column, order: DateOrder | None, notes: list[st
     times = parse_times(column, order, part.layout.options.timezone)
     rated = np.zeros(len(column), np.bool_)
     rated[part.at] = True
-    bad = np.flatnonzero(rated & column.filled & (times == NO_TIME))
-    if not len(bad):
-        return times
-    if part.time_is_guessed and (times == NO_TIME).all():
+    if (
+        part.time_is_guessed
+        and len(column.texts)
+        and (times == NO_TIME).all()
+        and not matches(column.texts, _HAS_YEAR).any()
+    ):
         notes.append(f"{part.time!r} holds no dates, so the ratings have no times.")
         return None
-    raise _not_dates(part.sheet, part.time, column, bad)
-
-
-def _not_dates(sheet: Sheet, name: str | None, column: Column, bad: Ints) -> UserError:
-    return UserError(
-        f"{sheet.place}: {len(bad):,} of the cells in {name!r} cannot be read as dates. Write them like "
-        "2025-03-31 14:05, or name another column with --time; for waves or sessions, use --round.",
-        [
-            Problem(f"{column[at][:80]!r} is not a date", sheet.place, int(sheet.rows[at]))
-            for at in bad[: limits.PROBLEMS_LISTED]
-        ],
+    Places.of(part.sheet).refuse(
+        rated & column.filled & (times == NO_TIME),
+        f"cells in {part.time!r} that cannot be read as dates",
+        "Write them like 2025-03-31 14:05, give --timezone for a zone's abbreviation, name another column with --time, "
+        "or pass this one over with --ignore; for waves or sessions, use --round.",
+        lambda at: f"{column[at][:80]!r} is not a date",
     )
+    return times

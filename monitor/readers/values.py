@@ -24,21 +24,26 @@ from monitor.readers.labels import evident_separator, splitter, written_list
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.sheet import listed
+from monitor.readers.units import ask_about_units, without_unit
 from monitor.stats.ratings import Floats, Mask
 
 MISSING = ("NA", "NaN", "#N/A", "NULL", ".")
-_SPREADSHEET_ERROR = r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)"
+SPREADSHEET_ERROR = r"#[¡¿]?[\p{Lu}/0]{3,12}[!?]|#NV|#N/[BD]"  # such as #DIV/0!, in any language
 
 
 def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places) -> tuple[Column, Entry]:
     """Each value in one spelling and blank where missing. The entry gains the level if the cells are multi-label."""
     column = without_missing(column, entry, options)
-    errors = column.spread(matches(column.texts, _SPREADSHEET_ERROR), False)
+    errors = column.fitting(SPREADSHEET_ERROR)
     _refuse(name, column, places, errors, "a spreadsheet error", "Correct the formula, or list the error in --missing.")
     numeric = entry.level in ("interval", "ratio")
     in_lists = matches(column.texts, r"(?s)\[.*\]").any()
     if entry.level != "multilabel":
         column = _unwrapped(name, column, entry, places) if in_lists else column
+        if numeric and not entry.categories:
+            column = without_unit(column)
+        elif not entry.level and not entry.categories:
+            ask_about_units(name, column, places)
         if numeric or (entry.level != "nominal" and not _all_declared(column, entry) and not options.separator):
             column = plain_numbers(column, places, options.decimal, declared_numeric=bool(entry.level))
             column = without_missing(column, entry, options) if options.missing else column
@@ -48,6 +53,9 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
     if numeric or (not entry.level and not entry.categories and _mostly_measurements(column, words, values)):
         return _measurements(name, column, entry, places), entry
 
+    if not entry.level and not entry.categories and len(values) > 2 and np.count_nonzero(words) == 1:
+        dashes = column.fitting("[-–—]+")
+        _refuse(name, column, places, dashes, "a dash among numbers", "List it in --missing, or use --level nominal.")
     if entry.level is None:
         texts = [text for text in column.distinct() if text not in entry.categories]
         several = any(written_list(text) is not None for text in texts) if in_lists else evident_separator(texts, entry)

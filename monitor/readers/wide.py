@@ -9,7 +9,7 @@ from pathlib import PurePath
 from monitor.errors import UserError
 from monitor.readers import names
 from monitor.readers.coding import match_key, rater_key
-from monitor.readers.likeness import alike, follows_from_others
+from monitor.readers.likeness import alike, follows_from_others, never_agree
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
 
@@ -35,8 +35,8 @@ def rater_blocks(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> lis
         return _named(sheet, options, free)
     if options.value:
         return []
-    if slots := _slots(free):
-        return slots
+    if seats := _seats(sheet, free):
+        return seats
     numbered = [name for name in free if names.says_rater(name)]
     if len(numbered) < 2 and (pairs := _on_one_scale(sheet, _pairs(free, names.may_be_rater))):
         return pairs
@@ -99,18 +99,31 @@ def _on_one_scale(sheet: Sheet, pairs: Sequence[Block]) -> list[Block]:
     return [pair for pair in pairs if pair.variable in rated]
 
 
-def _slots(free: Sequence[str]) -> list[Block]:
+def _seats(sheet: Sheet, free: Sequence[str]) -> list[Block]:
     """`coder1, code1, coder2, code2`: the cells say who sat in each seat."""
-    seats: dict[str, dict[str | None, str]] = defaultdict(dict)
+    seats: dict[str, dict[str, str]] = defaultdict(dict)
     for name in free:
-        if seat := re.fullmatch(r"(\D+)(\d+)", names.squeeze(name)):
-            seats[seat[2]][names.role_of(seat[1])] = name
-    blocks = [
-        Block(seat["value"], UNNAMED_VARIABLE, rater_column=seat["rater"])
-        for seat in seats.values()
-        if "rater" in seat and "value" in seat
+        parts = re.findall(r"\d+|[^\W\d_]+", rater_key(name))
+        if len(marks := [part for part in parts if part.isdigit() or len(part) == 1]) == 1 and parts[1:]:
+            seats[marks[0]][_meaning_in_seat([part for part in parts if part != marks[0]])] = name
+    taken = [seat for seat in seats.values() if "rater" in seat]
+    variables = [meaning for meaning in taken[0] if all(meaning in seat for seat in taken)] if taken[1:] else []
+    if "value" in variables:
+        variables = [UNNAMED_VARIABLE]
+    elif not variables or not never_agree(sheet, [seat["rater"] for seat in taken]):  # they hold ratings, not names
+        return []
+    rated = [
+        name
+        for name in variables
+        if name == UNNAMED_VARIABLE or not (names.is_about_rating(name) or names.is_note(name))
     ]
-    return blocks if len(blocks) > 1 else []
+    return [Block(seat[variable], variable, rater_column=seat["rater"]) for seat in taken for variable in rated]
+
+
+def _meaning_in_seat(words: Sequence[str]) -> str:
+    """A role, or else a variable. `Rater 1 score` is a value, and `Rater 1 name` the rater."""
+    own = words[1:] if words[1:] and names.role_of(words[0]) == "rater" else words
+    return names.role_of("".join(words)) or names.role_of("".join(own)) or " ".join(own)
 
 
 def _people(sheet: Sheet, columns: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 import io
 import json
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -50,6 +51,14 @@ def of_values(*values):
 
 def jsonl(records):
     return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def archive(files):
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as packed:
+        for name, content in files.items():
+            packed.writestr(name, content)
+    return output.getvalue()
 
 
 def workbook(sheets, change=None):

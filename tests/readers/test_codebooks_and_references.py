@@ -47,6 +47,11 @@ def test_a_codebooks_faults_are_listed_by_row():
     assert [problem.row for problem in caught.value.problems] == [2, 3, 4]
 
 
+def test_a_codebook_with_no_variables_is_refused():
+    with pytest.raises(UserError, match="no variables"):
+        read_codebook(source("variable,level,category\n"))
+
+
 def test_references_go_to_the_studys_only_variable():
     assert references("item,gold\n1,a\n2,\n", {"tone": Entry()}) == [("tone", "1", "a")]
 

@@ -15,7 +15,7 @@ from monitor.readers import limits
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, preview, read_files, read_frame, read_records
 from monitor.readers.reading import RATINGS_SCHEMA
-from tests.readers.helpers import column, jsonl, read, refusal, rows, said, source, times, workbook
+from tests.readers.helpers import archive, column, jsonl, read, refusal, rows, said, source, times, workbook
 
 PLAIN = "item,rater,value\n007,R1,très bien\n007,R2,no\n8,R1,no\n"
 EXPECTED = [("007", "R1", "très bien"), ("007", "R2", "no"), ("8", "R1", "no")]
@@ -41,6 +41,8 @@ SAVED_AS = {
     "a totals row": PLAIN + "Total,,3\n",
     "JSON Lines": jsonl(RECORDS),
     "a JSON list": RECORDS,
+    "JSON by column": pd.DataFrame(RECORDS).to_json(),
+    "JSON by row": pd.DataFrame(RECORDS).to_json(orient="index"),
     "Parquet": pd.DataFrame(RECORDS).to_parquet(),
     "xls": (Path(__file__).parent / "simulated.xls").read_bytes(),
     "xlsx": workbook({"Sheet1": [["Week 3"], [], HEADER, *EXPECTED[:2], [8, "R1", "no"]]}),
@@ -71,6 +73,16 @@ def test_an_opendocument_sheet_is_read():
             "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
     assert rows(read(output.getvalue(), "ratings.ods")) == EXPECTED
+
+
+def test_an_archive_gives_its_workbooks_too():
+    files = {"a.csv": PLAIN, "b.xlsx": workbook({"S": [HEADER, ["9", "R3", "no"]]}), "~$b.xlsx": "x", "readme.txt": "x"}
+    assert rows(read(archive(files))) == [*EXPECTED, ("9", "R3", "no")]
+    assert "archive inside an archive" in str(refusal(archive({"inner.zip": archive(files)})))
+
+
+def test_a_table_that_was_pasted_into_one_column_is_told_so():
+    assert "only one column" in str(refusal('"item,rater,value"\n"1,R1,a"\n'))
 
 
 def test_short_utf8_is_never_taken_for_windows_text():

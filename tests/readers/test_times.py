@@ -20,6 +20,11 @@ def timed(*cells, name="time"):
         "5/17/20 5:34:06 PM",
         "Sun May 17 10:34:06 PDT 2020",
         "17 May 2020 17:34:06",
+        "2020/05/17 6:34:06 PM GMT+1",
+        "Sun May 17 2020 12:34:06 GMT-0500 (Central Daylight Time)",
+        "17:34:06 17/5/2020",
+        "17.05.2020 17.34.06",
+        "2020年5月17日 17:34:06",
         "1589736846",
         "1589736846000",
         "43968.73201389",
@@ -49,6 +54,8 @@ def test_another_file_of_the_same_call_can_settle_it():
     ("cells", "options", "cause"),
     [
         (("2/1/2019",), {}, "--date-order dmy or mdy"),
+        (("Tue 2/1/2019",), {}, "--date-order dmy or mdy"),
+        (("15. Januar 2024",), {}, "cannot be read as dates"),
         (("13/1/2019", "1/13/2019"), {}, "day first in some rows"),
         (("13/1/2019",), {"date_order": "mdy"}, "--date-order dmy"),
         (("2019-01-02", "Monday"), {}, "cannot be read as dates"),
@@ -70,3 +77,13 @@ def test_a_date_that_is_constant_within_items_is_the_items_own():
 
 def test_a_position_in_a_video_is_not_a_time_of_rating():
     assert times(read(timed("00:01:30", "00:01:45"))) == [None, None]
+
+
+@pytest.mark.parametrize(("time", "expected"), [("2:30 PM", "14:30:00"), ("12.5", "00:00:00")])
+def test_a_date_gains_its_time_of_day_but_not_the_time_taken(time, expected):
+    content = f"item,rater,value,Date,Time\n1,R1,a,13/1/99,{time}\n1,R2,a,14/1/99,{time}\n"
+    assert times(read(content))[0] == f"1999-01-13 {expected}"
+
+
+def test_the_zone_explains_its_own_abbreviation():
+    assert times(read(timed("2020-05-17 12:00 BST"), timezone="Europe/London")) == ["2020-05-17 11:00:00"]

@@ -1,15 +1,13 @@
 """Simulated exports, in the shapes that each tool's own exporter writes."""
 
-import io
 import json
-import zipfile
 
 import pandas as pd
 import pytest
 
 from monitor.readers.read import read_label_studio
 from monitor.readers.tools.export import OUT_OF_SCOPE
-from tests.readers.helpers import column, jsonl, read, refusal, rows, said, times, workbook
+from tests.readers.helpers import archive, column, jsonl, read, refusal, rows, said, times, workbook
 
 FULL = "variable item rater value"
 
@@ -71,6 +69,11 @@ def test_label_studio_json():
     assert levels == {"tone": None, "stars": "ordinal", "topic": "multilabel", "size": "interval"}
     assert [reading.left_out[reason] for reason in (OUT_OF_SCOPE, "cancelled", "empty")] == [2, 1, 1]
     assert reading.items["text"].to_pylist() == ["A sentence"]
+
+
+def test_label_studio_nested_choices_are_paths():
+    tasks = [{"id": 1, "data": {}, "annotations": [annotation(1, 1, result("t", "choices", [["a", "b"], ["c"]]))]}]
+    assert column(read(tasks)) == ['["a > b", "c"]']
 
 
 def test_label_studio_tasks_from_its_api_read_as_its_export_does():
@@ -139,6 +142,15 @@ def test_prodigy_binary_labels_and_raters_with_hyphens():
     assert rows(reading, "variable rater value") == [("SPAM", "north-1", "accept"), ("SPAM", "south-1", "reject")]
 
 
+def test_prodigy_highlights_do_not_hide_a_label_and_reviews_are_not_ratings():
+    examples = [
+        example(1, "set-R1", label="SPAM", _view_id="classification", spans=[{"start": 0, "end": 3}]),
+        example(1, "set-R2", label="SPAM", _view_id="review"),
+    ]
+    reading = read(jsonl(examples))
+    assert (rows(reading), reading.left_out) == ([("5", "R1", "accept")], {"reviews": 1})
+
+
 BATCH = ["HITId", "AssignmentId", "WorkerId", "AssignmentStatus", "SubmitTime", "Input.text"]
 SUBMITTED = "Sun May 17 17:34:06 PDT 2020"
 
@@ -174,6 +186,18 @@ def test_appen_answers_on_gold_rows_are_ratings_too():
     assert times(reading)[0] == "2019-02-01 21:33:40"
 
 
+def test_an_edited_text_is_not_an_answer_and_tainted_judgments_are_counted():
+    lines = [f"{at // 2},W{at % 2},{at == 0},{at % 3},Text {at // 2}{'!' * (at == 1)}" for at in range(40)]
+    reading = read("\n".join(["_unit_id,_worker_id,_tainted,tone,body", *lines]))
+    assert list(reading.codebook) == ["tone"]
+    assert "('_tainted'): 1." in said(reading)
+
+
+def test_argilla_rankings_do_not_pass_for_labels_that_agree():
+    order = [{"value": ["a", "b"], "user_id": "u1"}, {"value": ["b", "a"], "user_id": "u2"}]
+    assert "2 rankings (not supported)" in str(refusal([{"id": "r1", "fields": {}, "responses": {"order": order}}]))
+
+
 def test_argilla_nested_and_flattened():
     tone = [
         {"value": "calm", "user_id": "u1"},
@@ -200,18 +224,17 @@ def test_doccano_has_a_file_per_rater_loose_or_zipped():
         "R1.csv": "id,text,label,Comments\n1,Hi,b#a,\n2,Bye,,\n",
         "R2.jsonl": jsonl([{"id": 1, "text": "Hi", "label": ["a"]}, {"id": 2, "text": "Bye", "label": []}]),
     }
-    output = io.BytesIO()
-    with zipfile.ZipFile(output, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    for content in (files, output.getvalue()):
+    for content in (files, archive(files)):
         assert rows(read(content)) == [("1", "R1", '["a", "b"]'), ("1", "R2", '["a"]')]
 
 
-def survey(questions, *responses):
+def survey(questions, *responses, choices=()):
     header = ["EndDate", "Status", "Finished", "ResponseId", *questions]
     ids = [{"ImportId": "endDate", "timeZone": "America/Denver"}, *[{"ImportId": "other"}] * 3]
-    ids += [{"ImportId": f"QID{at}"} for at in range(len(questions))]
+    ids += [
+        {"ImportId": f"QID{at}"} | ({"choiceId": name[-1]} if name in choices else {})
+        for at, name in enumerate(questions)
+    ]
     table = [["End Date", "Response Type", "Finished", "Response ID", *questions.values()], list(map(json.dumps, ids))]
     table += [["2025-01-02 10:00:00", *response.split(",")] for response in responses]
     return pd.DataFrame(table, columns=header).to_csv(index=False)
@@ -242,6 +265,35 @@ def test_qualtrics_survives_empty_rows_and_another_case():
 def test_qualtrics_loops_give_item_and_variable():
     reading = read(survey({"1_tone": "", "1_size": "", "2_tone": "", "2_size": ""}, "0,1,R_a,calm,1,sad,2"))
     assert rows(reading, FULL)[1:3] == [("size", "1", "R_a", "1"), ("tone", "2", "R_a", "sad")]
+
+
+def test_qualtrics_unanswered_questions_and_every_kind_of_preview_are_left_out():
+    questions = {"1_size": "", "2_size": ""}
+    reading = read(survey(questions, "0,1,R_a,1,-99", "16,1,R_b,-1,2", "17,1,R_c,1,2", "Imported Spam,1,R_d,1,2"))
+    assert (column(reading), reading.left_out) == (["1", "-1", "2"], {"previews or spam": 2, "missing": 1})
+    assert column(read(survey(questions, "0,1,R_a,-40,-99"))) == ["-40", "-99"]
+
+
+def test_qualtrics_choices_split_into_columns_are_one_question():
+    boxes = ["1_topic_1", "1_topic_2", "2_topic_1", "2_topic_2"]
+    reading = read(survey(dict.fromkeys(boxes, ""), "0,1,R_a,1,1,0,1", "0,1,R_b,1,,,", choices=boxes))
+    assert rows(reading) == [("1", "R_a", '["1", "2"]'), ("2", "R_a", '["2"]'), ("1", "R_b", '["1"]')]
+
+
+def test_redcap_boxes_of_a_form_that_nobody_opened_are_not_ratings():
+    reading = read("record_id,age,one_complete,site___1,site___2,two_complete\n7--1,30,2,0,0,0\n7--2,30,2,0,0,2\n")
+    assert rows(reading, "variable rater") == [("age", "entry 1"), ("age", "entry 2"), ("site", "entry 2")]
+
+
+def test_redcap_export_with_labels():
+    reading = read(
+        "Record ID,Event Name,Site (choice=Lung),Site (choice=Liver),Complete?\n"
+        "7--1,Base,Checked,Unchecked,Complete\n7--2,Base,Checked,Checked,Complete\n"
+    )
+    assert rows(reading, "variable item value") == [
+        ("Site", "7 | Base", '["Lung"]'),
+        ("Site", "7 | Base", '["Liver", "Lung"]'),
+    ]
 
 
 def test_redcap_double_entry_leaves_out_merged_records():

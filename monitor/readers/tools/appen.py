@@ -24,6 +24,10 @@ def from_report(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet
         sheet = sheet.with_columns(changed)
     if "_id" in sheet.cells:
         sheet = sheet.with_columns({"source_id": sheet["_id"]})
+    if "_tainted" in sheet.cells and (count := sheet["_tainted"].where(lambda cell: cell.lower() == "true").sum()):
+        sheet = sheet.noting(
+            f"Judgments of workers who failed the test questions ('_tainted'): {count:,}. They are read."
+        )
     if not options.item:
         sheet = sheet.noting("'_unit_id' changes between jobs. To join jobs, name a column of your own with --item.")
     data = [name for name in columns if name not in questions]

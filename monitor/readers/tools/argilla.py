@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from monitor.readers.codebook import Codebook
+from monitor.readers.coding import label_list
+from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record
 from monitor.readers.sheet import Sheet
@@ -36,7 +38,10 @@ def from_nested(file: str, records: Sequence[Record], rows: Sequence[int], optio
 
     sheet = flat.read(file, TOOL, records, rows, add_record)
     data = [name for name in sheet.names if name not in ("id", "user_id", *sheet.declared)]
-    sheet, answers = without_free_text(sheet, sheet.declared, options)
+    rankings = [name for name in sheet.declared if _is_ranking(sheet[name])]
+    for name in rankings:
+        sheet = sheet.counting("rankings (not supported)", int(sheet[name].filled.sum()))
+    sheet, answers = without_free_text(sheet, [name for name in sheet.declared if name not in rankings], options)
     return exported(sheet, TOOL, data, item=("id",), rater="user_id", value=answers)
 
 
@@ -62,3 +67,8 @@ def from_table(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet
         for row in (dict(zip(sheet.names, values, strict=True)) for values in cells)
     ]
     return from_nested(sheet.file, records, sheet.rows.tolist(), options)
+
+
+def _is_ranking(answers: Column) -> bool:
+    """The same labels in several orders. As sets of labels they would always agree."""
+    return len(answers.texts) > 1 and len({frozenset(label_list(one) or [one]) for one in answers.distinct()}) == 1

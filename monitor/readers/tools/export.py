@@ -48,10 +48,16 @@ def answers_among(sheet: Sheet, columns: Iterable[str], item: str, codebook: Cod
     """Where an export mixes answers with the item's data, answers are what raters of one item differ on, or skip."""
     declared = set(map(match_key, codebook))
 
-    def differs(column: Column) -> bool:
-        return bool((column.codes != sheet[item].spread(column.first_within(sheet[item]).codes, BLANK))[rows].any())
+    items = sheet[item]
 
-    rows = sheet[item].filled
+    def differs(column: Column) -> bool:
+        share = np.mean(column.codes != items.spread(column.first_within(items).codes, BLANK), where=items.filled)
+        # Nearly every item has a text of its own, and someone may have edited one between its ratings.
+        own_texts = len(column.texts) >= max(10, 0.9 * len(items.texts)) and np.isnan(numbers(column.texts)).all()
+        return bool(share > (0.1 if own_texts else 0))
+
+    if not items.filled.any():
+        return []
     return [name for name in columns if match_key(name) in declared or differs(sheet[name])]
 
 

@@ -110,7 +110,7 @@ def _control(value: object) -> str | None:
 
 def _answer(control: str, value: Record) -> object:
     answer = value[control]
-    if control == "taxonomy" and isinstance(answer, list):
+    if isinstance(answer, list):  # a taxonomy and nested choices give paths
         answer = [" > ".join(map(cell_text, path)) if isinstance(path, list) else path for path in answer]
     return None if answer == [] else answer
 

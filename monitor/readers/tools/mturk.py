@@ -24,7 +24,7 @@ def from_batch(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet
         sheet = sheet.with_columns(_unpacked(sheet[_ONE_CELL]))
     answers = [name for name in sheet.names if name.startswith("Answer.") and name != _ONE_CELL]
     for name in list(answers):
-        if regions := int(sheet[name].spread(matches(sheet[name].texts, r"(?s)\[\s*\{.*"), False).sum()):
+        if regions := int(sheet[name].fitting(r"(?s)\[\s*\{.*").sum()):
             sheet = sheet.counting(OUT_OF_SCOPE, regions)
             answers.remove(name)
     for question, boxes in _button_groups(sheet, answers).items():

@@ -18,7 +18,13 @@ def from_examples(file: str, examples: Sequence[Record], rows: Sequence[int]) ->
     flat = Flattened()
 
     def add_example(example: Record) -> None:
+        view = str(example.get("_view_id"))
+        if view == "review":  # made with the raters' answers in sight
+            flat.left_out["reviews"] += 1
+            return
         regions = sum(len(example.get(field) or ()) for field in ("spans", "relations", "audio_spans"))
+        if example.get("label") and not view.endswith(_REGION_VIEWS):  # spans only highlight what a pattern matched
+            regions = 0
         flat.left_out[OUT_OF_SCOPE] += regions
         answer, is_choice = example.get("answer"), "options" in example or "accept" in example
         if answer not in ("accept", "reject") or (is_choice and answer == "reject"):
@@ -28,7 +34,7 @@ def from_examples(file: str, examples: Sequence[Record], rows: Sequence[int]) ->
             multiple = (example.get("config") or {}).get("choice_style") == "multiple"
             flat.levels["accept"] = "multilabel" if multiple else flat.levels.get("accept")
             answers = {"accept": _chosen(example) or None}
-        elif regions or str(example.get("_view_id")).endswith(_REGION_VIEWS):
+        elif regions or view.endswith(_REGION_VIEWS):
             return
         else:
             variable = str(example.get("label") or "answer")

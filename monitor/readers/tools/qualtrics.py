@@ -1,25 +1,63 @@
 """Qualtrics: a row for each rater and a column for each item, under two or three header rows."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from monitor.readers import names
 from monitor.readers.codebook import Codebook
+from monitor.readers.layout import LOOPED
 from monitor.readers.likeness import alike
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
-from monitor.readers.tools.export import exported, parsed, respelled, without_free_text
+from monitor.readers.tools.export import exported, parsed, respelled, ticked_labels, without_free_text
+
+Ids = Mapping[str, Mapping[str, Any]]  # by column, the JSON of the third header row
 
 _OWN_COLUMNS = re.compile(
     r"(Start|End|Recorded)Date|Status|IPAddress|Progress|Duration \(in seconds\)|Finished|ResponseI[dD]|Recipient\w+"
     r"|ExternalReference|Location\w+|DistributionChannel|UserLanguage|Q_\w+|SC\d+"
     r"|.*(_TEXT|_DO|_DO_.*|_(First|Last) Click|_Page Submit|_Click Count)"
 )
-_NOT_RESPONSES = {"survey preview", "survey test", "spam", "survey preview spam", "1", "2", "8", "9"}  # words or codes
+_NOT_A_RESPONSE = r"(?i).*(preview|test|spam).*|1|2|8|9|12|17|40"  # a `Status`, in words or as its code
+_UNANSWERED = "-99"  # what an option of the export writes for a question that was seen and skipped
 
 
 def from_survey(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet | None:
+    if not (headers := _below_headers(sheet)):
+        return None
+    sheet, wordings, ids = headers
+    if "Status" in sheet.cells:
+        sheet = sheet.without(sheet["Status"].fitting(_NOT_A_RESPONSE), "previews or spam")
+    if "Finished" in sheet.cells and (
+        count := sheet["Finished"].where(lambda cell: cell.lower() in ("false", "0")).sum()
+    ):
+        sheet = sheet.noting(f"Unfinished responses: {count:,}. The answers that they give are read.")
+
+    asked = [name for name in sheet.names if not _OWN_COLUMNS.fullmatch(name)]
+    sheet = _without_unanswered(sheet, asked)
+    rater = options.rater or _rater(sheet, {name: wordings[name] for name in asked})
+    time = next((name for name in ("EndDate", "RecordedDate") if name in sheet.cells), None)
+    item = next((name for name in asked if names.role_of(name) == "item" and names.squeeze(name) != "id"), None)
+    questions = [name for name in asked if name not in (rater, item) and (not ids or "QID" in _import_id(ids, name))]
+    sheet, questions = _with_tick_boxes(sheet, questions, ids)
+    sheet, answers = without_free_text(sheet, questions, options)
+    if item or options.item:  # a response for each item
+        layout = {"item": (item,) if item else (), "value": tuple(name for name in answers if name not in options.item)}
+    else:
+        layout = {"item_columns": tuple(list(filter(LOOPED.fullmatch, answers)) or alike(sheet, answers))}
+        if (others := [name for name in answers if name not in layout["item_columns"]]) and not options.item_columns:
+            sheet = sheet.noting(f"Questions unlike the rest are read only with --item-columns: {listed(others)}.")
+    timezone = ids.get(time or "", {}).get("timeZone")
+    zone = timezone if isinstance(timezone, str) and timezone != "Z" else None
+    return exported(sheet, "Qualtrics", (), rater=rater, time=time, timezone=zone, **layout)
+
+
+def _below_headers(sheet: Sheet) -> tuple[Sheet, dict[str, str], Ids] | None:
+    """The responses, each column's wording and its ids. None unless this is a survey."""
     start = zip(*(cells[:5].to_pylist() for cells in sheet.cells.values()), strict=True)
     first = [at for at, row in enumerate(start) if "".join(row).strip()]
     if not first:
@@ -30,33 +68,41 @@ def from_survey(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Shee
         return None
     sheet = respelled(sheet, ("Status", "Finished", "EndDate", "RecordedDate", "ResponseId"))
     top = dict(zip(sheet.names, top.values(), strict=True))
-    about = {name: found for name, (_, second) in top.items() if has_ids and isinstance(found := parsed(second), dict)}
-    sheet = sheet.without(np.arange(len(sheet)) <= max(first[: 1 + has_ids]))
-    if "Status" in sheet.cells:
-        sheet = sheet.without(
-            sheet["Status"].where(lambda status: status.lower() in _NOT_RESPONSES), "previews or spam"
-        )
-    if "Finished" in sheet.cells and (
-        count := sheet["Finished"].where(lambda cell: cell.lower() in ("false", "0")).sum()
-    ):
-        sheet = sheet.noting(f"Unfinished responses: {count:,}. The answers that they give are read.")
+    ids = {name: found for name, (_, second) in top.items() if has_ids and isinstance(found := parsed(second), dict)}
+    responses = sheet.without(np.arange(len(sheet)) <= max(first[: 1 + has_ids]))
+    return responses, {name: wording for name, (wording, _) in top.items()}, ids
 
-    asked = [name for name in sheet.names if not _OWN_COLUMNS.fullmatch(name)]
-    rater = options.rater or _rater(sheet, {name: top[name][0] for name in asked})
-    time = next((name for name in ("EndDate", "RecordedDate") if name in sheet.cells), None)
-    timezone = about.get(time or "", {}).get("timeZone")
-    item = next((name for name in asked if names.role_of(name) == "item" and names.squeeze(name) != "id"), None)
-    questions = [name for name in asked if not about or str(about.get(name, {}).get("ImportId")).count("QID")]
-    sheet, answers = without_free_text(sheet, [name for name in questions if name not in (rater, item)], options)
-    if item or options.item:  # a response for each item
-        layout = {"item": (item,) if item else (), "value": tuple(name for name in answers if name not in options.item)}
-    else:
-        looped = [name for name in answers if re.fullmatch(r"\d+_.+", name)]
-        layout = {"item_columns": tuple(looped or alike(sheet, answers))}
-        if (others := [name for name in answers if name not in layout["item_columns"]]) and not options.item_columns:
-            sheet = sheet.noting(f"Questions unlike the rest are read only with --item-columns: {listed(others)}.")
-    zone = timezone if isinstance(timezone, str) and timezone != "Z" else None
-    return exported(sheet, "Qualtrics", (), rater=rater, time=time, timezone=zone, **layout)
+
+def _import_id(ids: Ids, name: str) -> str:
+    return str(ids.get(name, {}).get("ImportId"))
+
+
+def _without_unanswered(sheet: Sheet, asked: Sequence[str]) -> Sheet:
+    """Beside other numbers far below zero, as on a slider from -100, it may be an answer."""
+    negative = {cell for name in asked for cell in sheet[name].distinct() if re.fullmatch(r"-\d\d", cell)}
+    if negative != {_UNANSWERED}:
+        return sheet
+    sheet = sheet.with_columns(
+        {name: sheet[name].map(lambda cell: "" if cell == _UNANSWERED else cell) for name in asked}
+    )
+    return sheet.noting(f"{_UNANSWERED} is taken as a question that was left unanswered.")
+
+
+def _with_tick_boxes(sheet: Sheet, questions: Sequence[str], ids: Ids) -> tuple[Sheet, list[str]]:
+    """A question with several answers can be split into `Q1_1, Q1_2`, a column for each choice. This joins them."""
+    boxes: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in questions:
+        if "choiceId" in ids.get(name, {}) and "_" in name:
+            question, _, choice = name.rpartition("_")
+            boxes[question][choice] = name
+    for question, choices in boxes.items():
+        ticked = ticked_labels(
+            {choice: sheet[name].where(lambda cell: cell != "0") for choice, name in choices.items()}
+        )
+        seen = np.any([sheet[name].filled for name in choices.values()], axis=0)
+        sheet = sheet.with_columns({question: ticked.blanked(~seen)})
+    joined = {name: question for question, choices in boxes.items() for name in choices.values()}
+    return sheet, list(dict.fromkeys(joined.get(name, name) for name in questions))
 
 
 def _rater(sheet: Sheet, questions: dict[str, str]) -> str | None:

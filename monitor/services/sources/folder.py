@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from monitor.errors import UserError
+from monitor.readers.formats import is_table_name
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source
 from monitor.readers.reading import Reading
@@ -18,8 +19,6 @@ from monitor.services.sources.parts import Address, Part, UnreachableError
 SETTLING = timedelta(seconds=5)
 SETTLING_MID_LINE = timedelta(minutes=2)
 LINE_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (*LINE_SUFFIXES, ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".parquet", ".zip")
-_LOCK_AND_HIDDEN = ("~", ".")  # Excel's ~$name.xlsx, LibreOffice's .~lock.name#, macOS's ._name
 
 
 def address(location: str, pattern: str, _secret: str) -> Address:
@@ -48,8 +47,7 @@ def look(where: Address, _label: str) -> dict[str, Part]:
 
 
 def _is_wanted(name: str, pattern: str) -> bool:
-    name = name.lower()
-    return name.endswith(SUFFIXES) and not name.startswith(_LOCK_AND_HIDDEN) and fnmatchcase(name, pattern.lower())
+    return is_table_name(name) and fnmatchcase(name.lower(), pattern.lower())
 
 
 def _status(path: Path) -> os.stat_result | None:
