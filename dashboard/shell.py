@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
 
 import streamlit as st
 
@@ -15,7 +16,7 @@ from .charts.theme import BLUE, CATEGORIES, GREY, ORANGE
 from .freshness import freshness_line
 from .intake.source_warning import source_warning
 from .navigation import link, menu, route
-from .page_list import BY_URL, Page, Visit
+from .page_list import BY_URL, PAGES, Page, Visit
 from .welcome import welcome
 from .widgets import empty, show_error, show_outcome
 
@@ -69,6 +70,13 @@ def entry(database: Database) -> Callable[[], None]:
     return run
 
 
+def preload() -> None:
+    """Load the pages' code, which would otherwise add up to a second to the first visit of a page."""
+    import_module("pandas.io.formats.style")  # pandas loads it for the first tinted table
+    for page in PAGES:
+        _view(page)
+
+
 def apologise(error: Exception) -> bool:
     """In place of Streamlit's message on a fault of ours, which speaks of its makers' hosting."""
     st.error(f"This page failed with an internal error ({type(error).__name__}). The server's log has the details.")
@@ -120,5 +128,8 @@ def _draw(page: Page, visit: Visit) -> None:
     if page.url == "home" and visit.study is None:
         welcome(visit)
     else:
-        view = import_module(f".views.{page.view}", __package__)
-        view.show(visit.study if page.needs_study else visit)
+        _view(page).show(visit.study if page.needs_study else visit)
+
+
+def _view(page: Page) -> ModuleType:
+    return import_module(f".views.{page.view}", __package__)

@@ -2,6 +2,7 @@
 
 import socket
 from importlib import import_module
+from threading import Thread
 
 import streamlit as st
 import uvicorn
@@ -44,6 +45,7 @@ def build_app(database: Database, site: Site) -> ASGIApp:
     config.get_config_options(force_reparse=True, options_from_flags=STREAMLIT_OPTIONS | dashboard.THEME | address)
     routes = [Mount("/api", build_api(database)), *sign_in_routes(database, site)]
     pages = st.App(dashboard.entry(database), routes=routes, on_script_error=dashboard.apologise)
+    Thread(target=dashboard.preload, name="preload").start()  # beside the start, which it would delay
     return Gate(pages, database, site)
 
 

@@ -1,4 +1,5 @@
 import re
+import sys
 from datetime import timedelta
 from importlib.util import find_spec
 
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.dashboard.page_list import PAGES
+from monitor.dashboard.shell import preload
 from monitor.dashboard.text import figure, plain
 from monitor.services import status
 from monitor.services.access import Actor, Role, now
@@ -71,3 +73,9 @@ def test_a_figure_has_its_interval_and_an_undefined_one_is_no_number():
     assert figure(0.714, -0.05, 0.9) == "0.71 (−0.05 to 0.90)"
     assert figure(0.5, percent=True) == "50%"
     assert figure(None) == figure(float("nan")) == "–"
+
+
+def test_the_pages_code_can_be_loaded_before_the_first_visit(monkeypatch):
+    monkeypatch.delitem(sys.modules, "monitor.dashboard.views.privacy", raising=False)
+    preload()
+    assert all(f"monitor.dashboard.views.{page.view}" in sys.modules for page in PAGES)
