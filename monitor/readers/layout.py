@@ -53,7 +53,7 @@ def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: st
 
     if options.rater_columns or not (rater or options.rater):
         variables = [] if options.rater_columns else declared_columns(sheet, options, codebook)
-        free = [name for name in free_columns(sheet, options) if name not in variables]
+        free = [name for name in free_columns(sheet, options) if name not in variables or names.role_of(name)]
         if not (blocks := rater_blocks(sheet, options, free)):
             raise _no_rater(sheet)
         if not options.rater_columns:

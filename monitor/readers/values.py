@@ -24,7 +24,7 @@ from monitor.readers.labels import evident_separator, splitter, written_list
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.sheet import listed
-from monitor.readers.units import ask_about_units, without_unit
+from monitor.readers.units import refuse_units
 from monitor.stats.ratings import Floats, Mask
 
 MISSING = ("NA", "NaN", "#N/A", "NULL", ".")
@@ -40,10 +40,8 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
     in_lists = matches(column.texts, r"(?s)\[.*\]").any()
     if entry.level != "multilabel":
         column = _unwrapped(name, column, entry, places) if in_lists else column
-        if numeric and not entry.categories:
-            column = without_unit(column)
-        elif not entry.level and not entry.categories:
-            ask_about_units(name, column, places)
+        if not entry.level and not entry.categories:
+            refuse_units(name, column, places)
         if numeric or (entry.level != "nominal" and not _all_declared(column, entry) and not options.separator):
             column = plain_numbers(column, places, options.decimal, declared_numeric=bool(entry.level))
             column = without_missing(column, entry, options) if options.missing else column
