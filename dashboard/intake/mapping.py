@@ -123,7 +123,7 @@ def _field(name: str, chosen: Any, found: Any, seen: Preview, key: str) -> objec
     options = _options(name, seen)
     if isinstance(chosen, tuple):
         shared["placeholder"] = f"Found: {', '.join(found)}" if found else "Automatic"
-        return tuple(st.multiselect(label, list(dict.fromkeys([*options, *chosen])), chosen, **shared))
+        return tuple(st.multiselect(label, list(dict.fromkeys([*options, *chosen])), chosen, wrap=True, **shared))
     shared["placeholder"] = f"Found: {found}" if found else "UTC" if name == "timezone" else "Automatic"
     options = list(dict.fromkeys([*options, *filter(None, [chosen])]))
     # The choice goes through the session state, since a box with a default index cannot be cleared.

@@ -69,9 +69,9 @@ def _open_round(study: Study, chosen: SetHistory) -> None:
         name = left.text_input("Name", placeholder="The next number", max_chars=200)
         due = right.date_input("Due", now().date() + timedelta(days=7), min_value=now().date())
         hint = "Type a new name to add a trainee."
-        raters = left.multiselect("Raters", team, placeholder="Everyone", accept_new_options=True, help=hint)
+        raters = left.multiselect("Raters", team, placeholder="Everyone", accept_new_options=True, help=hint, wrap=True)
         names = [variable.name for variable in list_variables(study)]
-        variables = right.multiselect("Variables", names, placeholder="Those with references")
+        variables = right.multiselect("Variables", names, placeholder="Those with references", wrap=True)
         if st.form_submit_button("Open the round", type="primary"):
             widgets.act(
                 lambda: rounds.open_round(study, chosen.name, name, due=due, raters=raters, variables=variables),

@@ -25,8 +25,9 @@ VERBS = {"open": "Review", "acknowledged": "Follow up"}
 
 
 def show(visit: Visit) -> None:
-    heading("Home", "What changed in the last seven days, and what to do next. Studies with open alerts come first.")
     studies = [(study, _alerts(study)) for study in list_studies(visit.database, visit.actor)]
+    for_a_lead = "What changed in the last seven days, and what to do next. Studies with open alerts come first."
+    heading("Home", for_a_lead if any(study.allows(Role.VIEWER) for study, _ in studies) else "What to do next.")
     studies.sort(key=lambda each: (not any(alert.state == "open" for alert in each[1]), not each[1]))
     to_do = []
     for study, alerts in studies[paged(len(studies), STUDIES_A_PAGE)]:

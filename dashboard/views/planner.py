@@ -127,7 +127,8 @@ def _precision(study: Study, recent: Recent) -> None:
 def _assignment(study: Study, variable: str, found: Coverage) -> None:
     left, right = st.columns(2, gap="large")
     size = left.number_input(f"{found.unit.capitalize()}s to double-code", 1, MOST_ASSIGNED, found.weekly_checks)
-    away = left.multiselect("Away next week", [each.rater for each in found.raters if each.rater != found.master])
+    coders = [each.rater for each in found.raters if each.rater != found.master]
+    away = left.multiselect("Away next week", coders, wrap=True)
     hint = "A row for each item. Each one chosen gets two raters. With no file, recent items get a second rater."
     file = right.file_uploader("Items that nobody has coded yet (optional)", help=hint)
     try:
