@@ -40,13 +40,18 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Step:
+class Figures:
     """Arrays are already columns of their tables, so that a step holds on to no timeline."""
 
     summary: dict[str, Any]
     series: dict[str, Any]
     points: dict[str, Any]
     round_rows: list[dict[str, Any]] | None  # None: as they were
+
+
+@dataclass(frozen=True)
+class Step:
+    figures: Figures | None  # None: as they were
     checkpoints: list[dict[str, Any]]
     findings: list[Finding]
 
@@ -60,41 +65,18 @@ def read_saved(connection: Connection, variable_id: int) -> Saved:
 def take_step(
     timeline: Timeline, saved: Saved, settings: Settings, epoch: int, resets: Sequence[tuple[int, int | None]]
 ) -> Step:
-    ledger, variable = timeline.ledger, timeline.variable
-    signature = _digest(_code(), epoch, timeline.scale, ledger.axis, ledger.round_rank, ledger.clusters is None)
-    own, folded = ledger.rows_of(variable), saved.last_import_id if signature == saved.signature else 0
-    touched = np.zeros(len(ledger.item_ids), dtype=bool)
-    touched[ledger.rows.item[own[ledger.rows.import_id[own] > folded]]] = True
-    changed = touched[timeline.item]
-
-    moment = timeline.moment[selection(timeline.production)]
-    windows = rolling(
-        timeline.ratings(timeline.production),
-        moment,
-        timeline.scale,
-        window_plan(timeline, settings),
-        master=ledger.master,
-        since=int(timeline.production[: np.append(changed, True).argmax()].sum()),
-        outsiders=ledger.outsiders,
-    )
-    content = describe_variable(timeline)
+    computed = _figures(timeline, saved, settings, epoch)
     findings, checkpoints = _watch(Watched(timeline, settings.target, settings.false_alarm_rate, resets), saved)
-    summary = {"signature": signature, "last_import_id": int(ledger.rows.import_id[-1]), "pairs": content.pop("pairs")}
-    rounds_changed = signature != saved.signature or (changed & timeline.calibration).any()
-    return Step(
-        summary | {"content": content},
-        *_columns(timeline, windows, moment),
-        round_rows(timeline) if rounds_changed else None,
-        checkpoints,
-        findings,
-    )
+    return Step(computed, checkpoints, findings)
 
 
 def save_step(connection: Connection, variable_id: int, step: Step) -> None:
-    figures.save_windows(connection, variable_id, step.series, step.points)
-    tables = {derived.summaries: [step.summary], derived.checkpoints: step.checkpoints}
-    if step.round_rows is not None:
-        tables[derived.round_figures] = step.round_rows
+    tables = {derived.checkpoints: step.checkpoints}
+    if step.figures is not None:
+        figures.save_windows(connection, variable_id, step.figures.series, step.figures.points)
+        tables[derived.summaries] = [step.figures.summary]
+        if step.figures.round_rows is not None:
+            tables[derived.round_figures] = step.figures.round_rows
     for table, rows in tables.items():
         records.remove(connection, table, variable_id=variable_id)
         records.add_all(connection, table, [row | {"variable_id": variable_id} for row in rows])
@@ -105,6 +87,37 @@ def window_plan(timeline: Timeline, settings: Settings) -> WindowPlan:
     if settings.window_unit == "days" and timeline.ledger.axis != "time":
         return plan
     return replace(plan, unit=settings.window_unit, size=settings.window_size, step=settings.window_step)
+
+
+def _figures(timeline: Timeline, saved: Saved, settings: Settings, epoch: int) -> Figures | None:
+    """None where the variable has no new rows, and nothing else that they depend on has changed."""
+    ledger = timeline.ledger
+    signature = _digest(_code(), epoch, timeline.scale, ledger.axis, ledger.round_rank, ledger.clusters is None)
+    own, folded = ledger.rows_of(timeline.variable), saved.last_import_id if signature == saved.signature else 0
+    touched = np.zeros(len(ledger.item_ids), dtype=bool)
+    touched[ledger.rows.item[own[ledger.rows.import_id[own] > folded]]] = True
+    if not touched.any():
+        return None
+    changed = touched[timeline.item]
+
+    moment = timeline.moment[selection(timeline.production)]
+    windows = rolling(
+        timeline.ratings(timeline.production),
+        moment,
+        timeline.scale,
+        window_plan(timeline, settings),
+        master=ledger.master,
+        since=int(np.count_nonzero(timeline.production[: np.append(changed, True).argmax()])),
+        outsiders=ledger.outsiders,
+    )
+    content = describe_variable(timeline)
+    summary = {"signature": signature, "last_import_id": int(ledger.rows.import_id[-1]), "pairs": content.pop("pairs")}
+    rounds_changed = signature != saved.signature or (changed & timeline.calibration).any()
+    return Figures(
+        summary | {"content": content},
+        *_columns(timeline, windows, moment),
+        round_rows(timeline) if rounds_changed else None,
+    )
 
 
 def _columns(timeline: Timeline, windows: Rolling, moment: Ints) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,6 +1,5 @@
 """One reported statistic: a value with its n and interval, or the reason why there is none."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,15 +36,14 @@ Listing = dict[str, list[Statistic]]  # each statistic, for several samples
 
 def listed(columns: Columns, items: Floats, method: str, reason: str) -> list[Statistic]:
     """A statistic for each sample, with `reason` where its value is undefined."""
-    statistics = []
-    for n, *row in zip(items.tolist(), *(column.tolist() for column in columns.values()), strict=True):
-        fields = {name: x if math.isfinite(x) else None for name, x in zip(columns, row, strict=True)}
-        value, low, high = fields.pop("value"), fields.pop("ci_low", None), fields.pop("ci_high", None)
-        if value is None:
-            statistics.append(Statistic(None, round(n), reason=reason))
-        else:
-            statistics.append(Statistic(value, round(n), low, high, method, None, fields))
-    return statistics
+    fields = {name: np.where(np.isfinite(x), x, np.array(None)).tolist() for name, x in columns.items()}
+    bounded = [fields.pop(name, [None] * len(items)) for name in ("value", "ci_low", "ci_high")]
+    return [
+        Statistic(None, round(n), reason=reason)
+        if value is None
+        else Statistic(value, round(n), low, high, method, None, dict(zip(fields, details, strict=True)))
+        for n, value, low, high, *details in zip(items.tolist(), *bounded, *fields.values(), strict=True)
+    ]
 
 
 def by_sample(listing: Listing) -> list[Statistics]:

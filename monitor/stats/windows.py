@@ -82,6 +82,7 @@ def rolling(
     parts: list[Rolling] = []
     for family in families(ratings, scale, master, outsiders):
         parts.append(_roll(family, moment, plan, since, sum(len(part.series) for part in parts)))
+        del family  # or it would stay in memory while the next is made
     series = {f.name: np.concatenate([getattr(part.series, f.name) for part in parts]) for f in fields(Series)}
     points = {f.name: np.concatenate([getattr(part.points, f.name) for part in parts]) for f in fields(Points)}
     return Rolling(Series(**series), Points(**points))

@@ -28,7 +28,7 @@ from tests.support import START, import_rows, simulated_rows
 
 
 def points(study):
-    identity = (series.c.scope, series.c.rater_id, series.c.partner_id, window_points.c.number)
+    identity = (series.c.variable_id, series.c.scope, series.c.rater_id, series.c.partner_id, window_points.c.number)
     query = sa.select(*identity, window_points, series.c["items"].label("overall")).select_from(
         window_points.join(series).join(variables)
     )
@@ -172,6 +172,20 @@ def test_a_small_batch_resumes_from_a_checkpoint_and_keeps_old_windows(study, mo
     assert calls["rolling"][1]["since"] == 4000
 
 
+def test_a_variable_without_new_ratings_keeps_its_figures(study, monkeypatch):
+    for name in ("tone", "topic"):
+        import_rows(study, [row | {"variable": name} for row in simulated_rows(200)])
+    refresh(study)
+    import_rows(study, [row | {"variable": "topic"} for row in simulated_rows(50, raters=6, first=200)])
+    described, real = [], fold.describe_variable
+    monkeypatch.setattr(fold, "describe_variable", lambda t: described.append(t.variable.name) or real(t))
+    refresh(study)
+    assert described == ["topic"]
+    stepwise = status(study)["variables"]
+    refresh(study, full=True)
+    assert status(study)["variables"] == stepwise
+
+
 def test_refresh_finds_what_the_library_does_even_when_it_goes_in_stages(study, monkeypatch):
     monkeypatch.setattr(fold, "LONG_RUN", 1000)
     monkeypatch.setattr(fold, "STAGE", 250)
@@ -183,7 +197,7 @@ def test_refresh_finds_what_the_library_does_even_when_it_goes_in_stages(study, 
     assert [alert.cause.whole for alert in list_alerts(study)] == found
 
 
-CHANGES = ("append", "late", "third", "repeat", "revise", "correct", "undo", "calibrate", "master")
+CHANGES = ("append", "late", "third", "repeat", "revise", "correct", "undo", "calibrate", "master", "variable")
 
 
 @hypothesis_settings(max_examples=12)
@@ -214,6 +228,8 @@ def test_any_sequence_of_changes_refreshed_stepwise_equals_a_full_recompute(data
                 store([row | {"item": f"i{5000 + int(row['item'][1:])}"} for row in rows[2 * at : 2 * at + 60]])
             case "third":
                 store([row | {"rater": "R9"} for row in shifted])
+            case "variable":
+                store([row | {"variable": "tone"} for row in simulated_rows(60, raters=6, first=at + 100)])
             case "repeat":
                 store([row | {"value": "a"} for row in shifted])
             case "revise" | "correct":
