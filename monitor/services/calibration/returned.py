@@ -94,7 +94,7 @@ def _read(study: Study, sources: Sequence[Source], previews: Sequence[Preview], 
         ignore=tuple(set(options.ignore) - {"item", "rater", *variables}),
         blank_means=BLANK_IS_MISSING,
     )
-    return Returned(**vars(read_files(sources, options, codebook)) | {"options": ReadOptions()})
+    return replace(Returned(**vars(read_files(sources, options, codebook))), options=ReadOptions())
 
 
 def _as_sheet(source: Source) -> Preview | None:
