@@ -171,7 +171,7 @@ def _batched(items: Items, start: Ints, stop: Ints) -> Iterator[tuple[Samples, s
 
 def _count_patterns(items: Items, start: Ints, stop: Ints) -> Floats:
     """Ranges x patterns. Each item is counted once, however many ranges hold it."""
-    cuts, width = np.unique(np.concatenate((start, stop))), len(items.patterns)
+    cuts, width = distinct(np.concatenate((start, stop)))[0], len(items.patterns)
     span = slice(cuts[0], cuts[-1])
     key = np.repeat(np.arange(1, len(cuts)) * width, np.diff(cuts))
     key += items.pattern[span]
