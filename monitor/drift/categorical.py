@@ -1,6 +1,6 @@
 """Predicts a category from the other ratings of its item, and says how much better each way to drift predicts it.
 
-The team shares a latent-class model (Dawid and Skene 1979) whose prevalence follows the recent items. Each rater
+The team shares a latent-class model (Dawid-Skene) whose prevalence follows the recent items. Each rater
 departs from it by factors of observed over expected counts, shrunk toward 1.
 """
 
@@ -131,7 +131,7 @@ class CategoryModel:
         seen[against[:-1], np.arange(1, len(against))] = growth[1:]
         seen[:, :1] = self.memory["recent"][:, None]
         seen = np.cumsum(seen, axis=1) / growth
-        # The recent mix counts as far as it differs from the usual one by more than chance (James and Stein).
+        # The recent mix counts as far as it differs from the usual one by more than chance (James-Stein).
         usual = (self.memory["usual"] + 1) / (self.memory["usual"] + 1).sum()
         due = usual[:, None] * (seen.sum(axis=0) + 1e-9)
         surprise = ((seen - due) ** 2 / (due + 1)).sum(axis=0)

@@ -15,7 +15,8 @@ def one_for_each_cause(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         current = [
             (index, old)
             for index, old in enumerate(kept)
-            if old.absorbed is None and (old.recovered is None or old.recovered > new.detected)
+            if (old.absorbed is None or old.absorbed >= new.detected)
+            and (old.recovered is None or old.recovered > new.detected)
         ]
         for index, old in current:
             if (old.kind, old.rater, old.partner) == (new.kind, new.rater, new.partner):

@@ -5,18 +5,16 @@ import numpy as np
 from monitor.drift.checks import Checks
 from monitor.drift.evidence import accumulate, enough, onset_prior
 from monitor.drift.findings import Finding
+from monitor.drift.follow_up import FollowUp
 from monitor.drift.ledger import Ledger
 from monitor.drift.models import new_model
 from monitor.drift.review import Suspicion, review
 from monitor.drift.stream import Stream, Watch
 from monitor.drift.subjects import REFERENCES, TEAM, checks_of, subject_of
-from monitor.drift.symptoms import symptom
 from monitor.stats.ratings import Floats, Ints
 
 EARLY_REVIEW = 3.5  # log evidence; a review sees more than the running sums do, so it starts before they are full
-NEAR_MISS = (
-    2.5  # log evidence lacking, under which a review is repeated; twice that for the team, which is learned faster
-)
+NEAR_MISS = 2.5  # log evidence lacking, under which a review is repeated; twice that for the team, learned faster
 TEAM_SHARE = 0.3  # of the prior weight that the raters have between them, for each of the two team subjects
 REFERENCES_HALF_SPENT = 300
 AFTER_A_FALL = 300.0  # once agreement has fallen, the references only have to tell why
@@ -29,18 +27,24 @@ class Changes:
     def __init__(self, stream: Stream, watch: Watch, ledger: Ledger, raters: int) -> None:
         self.stream, self.watch, self.ledger = stream, watch, ledger
         self.model = new_model(watch.scale, raters)
+        self.follow_up = FollowUp(stream, watch, ledger, raters)
         self.memory = {
             "sums": np.zeros((raters - REFERENCES, len(self.model.ways))),
             "near_miss": np.zeros(raters - REFERENCES),
             "seen": np.zeros(2),  # checks, and those against references
         }
+        self.parts = (self, self.model, self.follow_up)
 
     def advance(self, block: Checks, size: int) -> None:
         """Take a block, or the start of one that will have `size` checks."""
-        self._watch_for_recovery(block)
+        self.follow_up.watch_for_recovery(block)
         step, subject, entry = self._steps(block, size)
-        ratios = self.model.ratios(block)
-        sums = accumulate(self.memory["sums"], subject - REFERENCES, ratios, step, entry, self.model.prior)
+        ratios, row = self.model.ratios(block), step.copy()
+        # When the team changes, either of a pair may be the one who slips. A pair's two checks are neighbours.
+        pairs = np.flatnonzero((subject == TEAM) & (block.rank[step] == 1))
+        row[pairs] = len(ratios) + np.arange(len(pairs))
+        ratios = np.concatenate([ratios, (ratios[step[pairs]] + ratios[step[pairs] - 1]) / 2])
+        sums = accumulate(self.memory["sums"], subject - REFERENCES, ratios, row, entry, self.model.prior)
 
         bar = enough(self.watch) - EARLY_REVIEW
         raised: dict[int, float] = {}
@@ -59,6 +63,7 @@ class Changes:
         for subject in (np.flatnonzero(self.memory["near_miss"]) + REFERENCES).tolist():
             if checks_of(subject, block, self.stream).any():
                 self._review(subject, int(block.at[-1]), float(self._entry(subject, np.zeros(1))[0]))
+        self.follow_up.settle(block, float(self._entry(0, np.zeros(1))[0]))
         for finding in self.ledger.findings:
             who = subject_of(finding)
             if who is not None and max(finding.detected, finding.recovered or 0) >= block.at[0]:
@@ -103,30 +108,15 @@ class Changes:
     def _review(self, subject: int, now: int, entry: float) -> float:
         """The log evidence that is still lacking."""
         self.memory["near_miss"][subject - REFERENCES] = False
-        if any(
-            _covers(finding, subject)
-            for finding in self.ledger.findings
-            if finding.recovered is None or finding.recovered >= now
-        ):
+        known = self.ledger.as_of(now)
+        if any(_covers(finding, subject) for finding in known if finding.recovered in (None, now)):
             return np.inf
-        verdict = review(self.stream, self.watch, Suspicion(subject, now, entry), self.ledger.as_of(now))
+        verdict = review(self.stream, self.watch, Suspicion(subject, now, entry), known)
         if isinstance(verdict, tuple):
             self.ledger.add(*verdict)
             return np.inf
         self.memory["near_miss"][subject - REFERENCES] = verdict < NEAR_MISS * (2 if subject == TEAM else 1)
         return verdict
-
-    def _watch_for_recovery(self, block: Checks) -> None:
-        for index, recovery in list(self.ledger.recoveries.items()):
-            finding = self.ledger.findings[index]
-            who = subject_of(finding)
-            if who is None or finding.way is None:
-                continue
-            own = np.flatnonzero(checks_of(who, block, self.stream) & (block.own > finding.detected))
-            part, applies = symptom(finding.way, block.value[own], block.against[own], self.watch.scale)
-            shown = recovery.advance(part[applies], block.at[own[applies]])
-            if shown is not None:
-                self.ledger.close(finding, int(block.at[own[applies][shown]]))
 
 
 def _covers(finding: Finding, subject: int) -> bool:

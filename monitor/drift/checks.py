@@ -41,6 +41,11 @@ class Checks:
         involved: Mask = (self.rater == rater) | (self.partners == rater).any(axis=0)
         return involved
 
+    def between(self, *raters: int) -> Mask:
+        """Pairs with nobody else and no reference, in which each of `raters` takes part."""
+        pairs: Mask = np.all([(self.partners >= 0).sum(axis=0) == 1, *map(self.involve, raters)], axis=0)
+        return pairs
+
 
 def places_in_groups(group: Ints) -> tuple[Ints, Ints]:
     """The order that sorts by group, and in that order each element's place within its group."""

@@ -91,4 +91,5 @@ def _of_label(finding: Finding, label: int | None) -> Finding:
         return finding
     if finding.kind == "case_mix" and finding.categories == (0,):
         finding = replace(finding, before=1 - finding.before, after=1 - finding.after)
-    return replace(finding, label=label, categories=(label,))
+    remeasured = finding.remeasured and _of_label(finding.remeasured, label)
+    return replace(finding, label=label, categories=(label,), remeasured=remeasured)

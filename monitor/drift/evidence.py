@@ -66,14 +66,37 @@ def contrast(score: Floats, unit: Ints, raised: Mask) -> float:
     if raised.all() or not raised.any():
         return 0.0
     groups, group = distinct(2 * unit + raised)
-    sums = add_up(group, score - score.mean())
-    high = groups % 2 == 1
-    if sums[high].sum() <= 1e-9:
+    return _two_samples(add_up(group, score - score.mean()), np.ones(len(groups)), groups % 2 == 1)
+
+
+def contrast_of_checks(score: Floats, unit: Ints, raised: Mask) -> float:
+    """As `contrast`, where the units of the two sides differ in size: one rater's checks, and all those of an item.
+
+    Their sums could not be pooled, so single checks are, each weighed by how much it adds to the others of its unit.
+    """
+    if raised.all() or not raised.any():
         return 0.0
-    sums /= sums.std()
+    weight = np.empty(len(score))
+    for side in (raised, ~raised):
+        weight[side] = 1 / max(1.0, design_effect(score[side], unit[side]))
+    return _two_samples(score - np.average(score, weights=weight), weight, raised)
 
-    def surprise(pooled: Floats, part: Floats) -> float:
-        cumulant = np.log(np.exp(np.minimum(TILTS[:, None] * pooled, 600)).mean(axis=1))
-        return len(part) * max(0.0, float((TILTS * part.mean() - cumulant).max()))
 
-    return surprise(sums, sums[high]) + surprise(-sums, -sums[~high])
+def design_effect(score: Floats, unit: Ints) -> float:
+    """How much more the sums of units vary than those of independent scores would."""
+    score = score - score.mean()
+    sums = add_up(distinct(unit)[1], score)
+    return float(sums @ sums / (score @ score + 1e-12))
+
+
+def _two_samples(centred: Floats, weight: Floats, raised: Mask) -> float:
+    excess, share = weight[raised] @ centred[raised], weight / weight.sum()
+    if excess <= 1e-9:
+        return 0.0
+    tilts = TILTS / np.sqrt(share @ centred**2)
+
+    def surprise(pooled: Floats, count: float) -> float:
+        cumulant = np.log(np.exp(np.minimum(tilts[:, None] * pooled, 600)) @ share)
+        return max(0.0, float((tilts * excess - count * cumulant).max()))
+
+    return surprise(centred, weight[raised].sum()) + surprise(-centred, weight[~raised].sum())

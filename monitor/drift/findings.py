@@ -32,7 +32,7 @@ class Way:
 class Finding:
     """`onset`, `detected`, `recovered`, `ended` and `absorbed` are positions in the stream.
 
-    Only the last three depend on ratings after `detected`.
+    Only the last three, and `remeasured`, depend on ratings after `detected`.
     """
 
     kind: Kind
@@ -51,6 +51,11 @@ class Finding:
     before: float = 0.0  # the figure that the sentence quotes, and what it is set against
     after: float = 0.0
     ratings: int = 0  # how many `after` rests on
+    remeasured: "Finding | None" = None  # the same drift by more ratings, up to that one's `detected`
+
+    @property
+    def latest(self) -> "Finding":
+        return self.remeasured or self
 
     @property
     def is_open(self) -> bool:

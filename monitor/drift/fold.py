@@ -24,7 +24,7 @@ class Fold:
         self.copying = Copying(watch, ledger, raters)
         self.case_mix = CaseMix(stream, watch, ledger)
         self.memory = {"resets": np.zeros(1, dtype=np.int64)}  # how many have been applied
-        self.parts = (self, self.changes, self.changes.model, self.target, self.copying, self.case_mix)
+        self.parts = (self, *self.changes.parts, self.target, self.copying, self.case_mix)
 
     def take_blocks(self, checks: Checks) -> int:
         """Take every complete block, and say how many checks that was."""

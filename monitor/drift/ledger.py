@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from monitor.drift.findings import Finding, Kind, Way
 from monitor.drift.symptoms import Recovery
@@ -17,13 +17,26 @@ class Ledger:
         return [finding for finding in self.findings if finding.kind in kinds and finding.is_open]
 
     def as_of(self, now: int) -> list[Finding]:
-        """Without the recoveries that a block has shown further on."""
-        return [replace(each, recovered=None) if (each.recovered or 0) > now else each for each in self.findings]
+        """Without the recoveries that a block has shown further on, and the findings that others have absorbed."""
+        standing = (each for each in self.findings if each.absorbed is None)
+        return [replace(each, recovered=None) if (each.recovered or 0) > now else each for each in standing]
 
     def add(self, finding: Finding, recovery: Recovery | None = None) -> None:
         if recovery:
             self.recoveries[len(self.findings)] = recovery
         self.findings.append(finding)
+
+    def recovery_of(self, finding: Finding) -> Recovery:
+        return self.recoveries[self.findings.index(finding)]
+
+    def remeasure(self, finding: Finding, remeasured: Finding, recovery: Recovery) -> None:
+        index = self.findings.index(finding)
+        self.findings[index], self.recoveries[index] = replace(finding, remeasured=remeasured), recovery
+
+    def absorb(self, finding: Finding, now: int) -> None:
+        index = self.findings.index(finding)
+        self.findings[index] = replace(finding, absorbed=now)
+        del self.recoveries[index]
 
     def close(self, finding: Finding, recovered: int) -> None:
         index = self.findings.index(finding)
@@ -37,9 +50,9 @@ class Ledger:
     @classmethod
     def loads(cls, text: str) -> Self:
         findings, recoveries = json.loads(text)
-        for finding in findings:
-            finding.update(categories=tuple(finding["categories"]), way=finding["way"] and Way(**finding["way"]))
-        return cls(
-            [Finding(**finding) for finding in findings],
-            {index: Recovery(**recovery) for index, recovery in recoveries},
-        )
+        return cls(list(map(_finding, findings)), {index: Recovery(**recovery) for index, recovery in recoveries})
+
+
+def _finding(saved: dict[str, Any]) -> Finding:
+    way, remeasured = saved["way"] and Way(**saved["way"]), saved["remeasured"] and _finding(saved["remeasured"])
+    return Finding(**saved | {"categories": tuple(saved["categories"]), "way": way, "remeasured": remeasured})

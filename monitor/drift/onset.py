@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from monitor.drift.checks import Checks, places_in_groups
-from monitor.drift.evidence import contrast
+from monitor.drift.evidence import contrast, design_effect
 from monitor.drift.findings import Way
 from monitor.drift.models import Model, new_model
 from monitor.drift.stream import Stream, Watch
@@ -31,6 +32,7 @@ class Change:
     since: Mask
     score: Floats  # the evidence of each check for the likeliest way to drift
     even_score: Floats  # the same by a model of all the checks, which favours neither side of the onset
+    loss: Floats  # plain disagreement
     item: Ints  # an item that is rated again in a later round counts anew, here and in `unit`
     unit: Ints
     way: Way
@@ -38,6 +40,14 @@ class Change:
     evidence: float  # over all ways and onsets, and already divided by `unevenness`
     unevenness: float  # how much more the scores of clusters or spells vary than independent checks would
     noise_evidence: float = 0.0  # of a team: for mere noise
+
+    @cached_property
+    def before(self) -> Mask:
+        return self.mine & ~self.since
+
+    @cached_property
+    def after(self) -> Mask:
+        return self.mine & self.since
 
 
 def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks) -> Change | None:
@@ -71,6 +81,9 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
     support = np.cumsum(np.exp(tails - tails.max()).sum(axis=1) * weight[MIN_BASELINE:])
     onset = int(checks.own[index[MIN_BASELINE + np.searchsorted(support, support[-1] / 2)]])
     ranking = np.argsort(-tails.max(axis=0), kind="stable").tolist()
+    gap = np.abs(checks.value - checks.against)
+    loss = np.sign(gap) if watch.scale.level == "nominal" else np.minimum(gap, np.quantile(gap, 0.98) or np.inf)
+    change = partial(Change, checks, mine, since, loss=loss, item=item, unit=unit, onset=onset)
 
     if subject >= 0:
         score, steady = scores[:, ranking[0]], ~(since & checks.involve(subject))
@@ -79,8 +92,7 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
         earlier = np.exp(score[mine & ~since])
         misfit = math.log(max(1.0, earlier.mean() - earlier.std() / math.sqrt(len(earlier))))
         evidence = float(tails.max() + np.log(support[-1]) - misfit * (mine & since).sum()) / unevenness
-        way, even_score = model.ways[ranking[0]], even[:, ranking[0]]
-        return Change(checks, mine, since, score, even_score, item, unit, way, onset, evidence, unevenness)
+        return change(score, even[:, ranking[0]], way=model.ways[ranking[0]], evidence=evidence, unevenness=unevenness)
 
     # The team has no peers to lend it a baseline, so its evidence is that of before against after, with no model.
     best: dict[Way, int] = {}
@@ -99,7 +111,7 @@ def likeliest_change(stream: Stream, watch: Watch, subject: int, checks: Checks)
         own[way] += min(0.0, prior + singled_out)
     way = max(own, key=own.__getitem__)
     score = even[:, best[way]]
-    return Change(checks, mine, since, score, score, item, unit, way, onset, own[way], 1.0, own[NOISE])
+    return change(score, score, way=way, evidence=own[way], unevenness=1.0, noise_evidence=own[NOISE])
 
 
 def _fitted(watch: Watch, checks: Checks, count: int) -> Model:
@@ -111,11 +123,8 @@ def _fitted(watch: Watch, checks: Checks, count: int) -> Model:
 
 
 def _unevenness(score: Floats, rater: Ints, cluster: Ints | None) -> float:
-    """The design effect of the scores."""
     group = _places(rater) // SPELL if cluster is None else cluster
-    score = score - score.mean()
-    sums = np.bincount(distinct(group * (rater.max() + 1) + rater)[1], score)
-    return max(1.0, float(sums @ sums / (score @ score + 1e-12)) - SPELL_NOISE * (cluster is None))
+    return max(1.0, design_effect(score, group * (rater.max() + 1) + rater) - SPELL_NOISE * (cluster is None))
 
 
 def _places(group: Ints) -> Ints:

@@ -14,6 +14,7 @@ from monitor.stats.ratings import Ints, Mask
 # The latest ratings. Half as many again come from all time before them, so that a slow creep meets its baseline.
 OWN_SAMPLE, TEAM_SAMPLE = 800, 1600
 # When the team has changed, a rater's baseline starts anew: at once, or after so many ratings if they may be the cause.
+# A master who is in every pair stays a suspect.
 STILL_SUSPECT = 150
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -31,7 +32,7 @@ def sample(stream: Stream, watch: Watch, subject: int, end: int, known: Sequence
         if whose is None:
             continue
         if whose < 0 and whose != subject:
-            if subject >= 0 and finding.recovered is None:
+            if subject >= 0 and finding.recovered is None and subject != finding.partner:
                 since_found = np.count_nonzero(rater[finding.detected :] == subject)
                 if finding.kind == "team_drift" or since_found > STILL_SUSPECT:
                     start = max(start, finding.onset)

@@ -22,3 +22,8 @@ def subject_of(finding: Finding) -> int | None:
     if finding.kind in ("team_drift", "team_agreement_fall"):
         return REFERENCES if finding.yardstick == "reference" else TEAM
     return None
+
+
+def suspects_of(finding: Finding) -> list[int]:
+    """Who may be behind a finding that could name nobody: the two of a pair, or a master who is in every pair."""
+    return [who for who in (finding.rater, finding.partner) if who is not None]

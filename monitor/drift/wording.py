@@ -23,14 +23,17 @@ def describe(finding: Finding, scale: Scale, raters: Sequence[str], when: Callab
                 f"{_drift(finding, scale, str(partner))}; with no third rater or reference, "
                 "the ratings cannot tell who moved."
             )
-        case "team_agreement_fall":
-            cause = (
-                f"{partner}, who is in every pair, may have changed" if partner else "the codebook may not cover them"
+        case "team_agreement_fall" if partner:
+            return (
+                f"Since about {onset}, the coders have parted from {partner}, who is in every pair: a coder typically "
+                f"{_drift(finding, scale, partner)}; either {partner} has changed or the items are harder, which "
+                "items shared by two coders would show."
             )
+        case "team_agreement_fall":
             yardstick = _yardstick(finding) if finding.yardstick == "reference" else "the others"
             return (
                 f"Since about {onset}, agreement has fallen across the team: a rater typically "
-                f"{_drift(finding, scale, yardstick)}; the items may be harder, or {cause}."
+                f"{_drift(finding, scale, yardstick)}; the items may be harder, or the codebook may not cover them."
             )
         case "below_target":
             agreement = "the team's agreement" if finding.rater is None else f"{who}'s agreement with the others"

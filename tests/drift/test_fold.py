@@ -34,6 +34,7 @@ def as_of(findings, length):
     return [
         replace(
             each,
+            remeasured=None,
             recovered=each.recovered if (each.recovered or 0) < length else None,
             ended=each.ended if (each.recovered or 0) < length else None,
             absorbed=each.absorbed if (each.absorbed or 0) < length else None,
@@ -51,9 +52,11 @@ def test_any_steps_give_the_findings_of_a_full_run_up_to_then(number, shares):
     saved = None
     for length in [int(share * len(stream)) for share in (*sorted(shares), 1)]:
         step = detect(take(stream, slice(length)), watch, saved)
-        assert list(step.findings) == as_of(whole, length)
+        assert as_of(step.findings, length) == as_of(whole, length)
+        assert all(finding.latest.detected < length for finding in step.findings)
         assert step.position <= length
         saved = step.checkpoint
+    assert step.findings == whole
 
 
 @pytest.mark.parametrize("number", range(len(DESIGNS)))
