@@ -5,8 +5,9 @@ python -m benchmarks.drift promise [--runs 200]    false alerts with many variab
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -21,17 +22,18 @@ from monitor.stats.ratings import Floats, Ints
 
 DRIFTER = 1
 DRIFTS = {"leans": Shift((DRIFTER,), lean=0.5), "is noisier": Shift((DRIFTER,), noise=2)}
-HARDER = Shift(None, noise=1.4)
-WINDOWS = (30, 50, 100, 200)
+SHIFTS = DRIFTS | {"harder": Shift(None, noise=1.4)}
+HEADER = f"| steady | case mix | harder | {' | '.join(DRIFTS)} |\n" + "| --- " * 6 + "|"
+WINDOWS, BASELINE = (30, 50, 100, 200), 100
 NOT_DRIFT = ("case_mix", "below_target", "unchecked")  # true or not whether or not anyone drifts
 
 
-def alerts(stream: Stream, watch: Watch) -> list[Finding]:
-    return [finding for finding in detect(stream, watch).findings if finding.kind not in NOT_DRIFT]
+def alerts(stream: Stream, watch: Watch, ignored: tuple[str, ...] = NOT_DRIFT) -> list[Finding]:
+    return [finding for finding in detect(stream, watch).findings if finding.kind not in ignored]
 
 
 def kappa_drops(stream: Stream, watch: Watch, rater: int) -> Iterator[tuple[Ints, Floats]]:
-    """For each window: when a rater's rolling kappa was known, and how far it lay below their first 100 checks'."""
+    """For each window: when a rater's rolling kappa was known, and how far it lay below their first checks'."""
     checks = arriving(stream, 0, numeric=False)
     checks = checks.take(checks.rater == rater)
     own, other = checks.value, checks.against
@@ -52,41 +54,56 @@ def kappa_drops(stream: Stream, watch: Watch, rater: int) -> Iterator[tuple[Ints
         return divide(chance - mean(loss), np.maximum(chance, 1e-9))
 
     for window in WINDOWS:
-        skipped = max(100 - window + 1, 0)
-        yield checks.at[window - 1 + skipped :], kappa(100)[:1].sum() - kappa(window)[skipped:]
+        skipped = max(BASELINE - window + 1, 0)
+        yield checks.at[window - 1 + skipped :], kappa(BASELINE)[:1].sum() - kappa(window)[skipped:]
 
 
-def delay(stream: Stream, design: Design, positions: list[int]) -> int:
+def peaks_of(stream: Stream, watch: Watch, rater: int) -> list[float]:
+    if (stream.rater == rater).sum() <= BASELINE:
+        return [-9.0] * len(WINDOWS)
+    return [drop.max(initial=-9) for _, drop in kappa_drops(stream, watch, rater)]
+
+
+def delay(stream: Stream, positions: list[int]) -> int:
     """Ratings that the drifter made before the first alarm after the onset; all of them where none rings."""
-    drifting = np.flatnonzero((stream.rater == DRIFTER) & (stream.moment >= design.items / 2))
+    drifting = np.flatnonzero((stream.rater == DRIFTER) & (stream.moment >= (stream.item.max() + 1) / 2))
     return max(1, int((drifting <= min((at for at in positions if at >= drifting[0]), default=len(stream))).sum()))
 
 
-def compare(name: str, design: Design, runs: int, seeds: Iterator[int]) -> str:
-    def studies(*shifts: Shift, case_mix: bool = False) -> list[tuple[Stream, Watch]]:
-        return [simulate(design, next(seeds), *shifts, case_mix=case_mix) for _ in range(runs)]
+def simulated(design: Design, scenario: str, seed: int) -> tuple[Stream, Watch]:
+    return simulate(design, seed, *([SHIFTS[scenario]] if scenario in SHIFTS else []), case_mix=scenario == "case mix")
+
+
+def compare(
+    name: str,
+    make: Callable[[str, int], tuple[Stream, Watch]],
+    runs: int,
+    seeds: Iterator[int],
+    ignored: tuple[str, ...] = NOT_DRIFT,
+) -> str:
+    """A row of the table. `make` gives a study from a column's name and a seed. Steady ones are run four times over."""
+
+    def studies(scenario: str, times: int = 1) -> list[tuple[Stream, Watch]]:
+        return [make(scenario, next(seeds)) for _ in range(runs * times)]
 
     def names_a_rater(study: tuple[Stream, Watch]) -> bool:
         return any(finding.kind == "rater_drift" for finding in alerts(*study))
 
-    steady = studies()
-    rates = [[bool(alerts(*study)) for study in steady]]
-    rates += [[names_a_rater(study) for study in each] for each in (studies(case_mix=True), studies(HARDER))]
+    steady = studies("steady", 4)
+    rates = [[bool(alerts(*study, ignored)) for study in steady]]
+    rates += [[names_a_rater(study) for study in each] for each in map(studies, ("case mix", "harder"))]
     cells = [f"{np.mean(rate):.0%}" for rate in rates]
 
     # The rival's limits are set on this very design, to 5% false alarms, and its best window is chosen afterwards.
-    peaks = [
-        np.max([[drop.max(initial=-9) for _, drop in kappa_drops(*study, rater)] for rater in range(design.raters)], 0)
-        for study in steady
-    ]
+    peaks = [np.max([peaks_of(*study, rater) for rater in np.unique(study[0].rater)], 0) for study in steady]
     limits = np.quantile(peaks, 0.95, axis=0)
-    for shift in DRIFTS.values():
+    for drift in DRIFTS:
         ours, theirs = [], []
-        for stream, watch in studies(shift):
+        for stream, watch in studies(drift):
             named = [f.detected for f in alerts(stream, watch) if (f.kind, f.rater) == ("rater_drift", DRIFTER)]
-            ours.append(delay(stream, design, named))
+            ours.append(delay(stream, named))
             drops = zip(kappa_drops(stream, watch, DRIFTER), limits, strict=True)
-            theirs.append([delay(stream, design, at[drop > limit].tolist()) for (at, drop), limit in drops])
+            theirs.append([delay(stream, at[drop > limit].tolist()) for (at, drop), limit in drops])
         cells.append(f"{np.mean(ours):.0f} / {np.mean(theirs, axis=0).min():.0f}")
     return f"| {name} | {' | '.join(cells)} |"
 
@@ -109,9 +126,9 @@ def main() -> None:
     args = parser.parse_args()
     seeds = count(args.seed * 1_000_000)
     if args.table == "designs":
-        print("| design | steady | case mix | harder |", " | ".join(DRIFTS), "|\n" + "| --- " * 6 + "|")
+        print("| design", HEADER)
         for name, design in DESIGNS.items():
-            print(compare(name, design, args.runs or 40, seeds), flush=True)
+            print(compare(name, partial(simulated, design), args.runs or 40, seeds), flush=True)
     else:
         print("| variables | length | studies with a false alert |\n| --- | --- | --- |")
         for variables, length in ((1, 1), (15, 1), (1, 10)):

@@ -1,7 +1,8 @@
 """Predicts a category from the other ratings of its item, and says how much better each way to drift predicts it.
 
 The team shares a latent-class model (Dawid-Skene) whose prevalence follows the recent items. Each rater
-departs from it by factors of observed over expected counts, shrunk toward 1.
+departs from it by factors of observed over expected counts, shrunk toward 1. A rater has two such records: for items
+on which the partners agree, and for those on which they are split, where real raters behave quite differently.
 """
 
 import numpy as np
@@ -39,8 +40,8 @@ class CategoryModel:
             "recent": np.zeros(classes),
             "usual": np.zeros(classes),
             "shrinkage": np.full(3, 10.0),  # for skill, severity and single cells
-            "observed": np.zeros((raters, classes, classes)),
-            "expected": np.zeros((raters, classes, classes)),
+            "observed": np.zeros((2 * raters, classes, classes)),
+            "expected": np.zeros((2 * raters, classes, classes)),
         }
 
     def ratios(self, checks: Checks) -> Floats:
@@ -73,20 +74,22 @@ class CategoryModel:
         own, partner = self._personal(checks)
         expected = self._team(checks) * partner
         expected /= (expected * own).sum(axis=0)
-        row = (checks.rater * classes + against) * classes
+        record = _record(checks)
+        row = (record * classes + against) * classes
         np.add.at(memory["observed"].reshape(-1), row + given, 1.0)
         np.add.at(memory["expected"].reshape(-1), (row + np.arange(classes)[:, None]).ravel(), expected.ravel())
         fading = (1 - 1 / PREVALENCE_MEMORY) ** np.arange(len(given), -1, -1)
         memory["recent"] = memory["recent"] * fading[0] + np.bincount(against, fading[1:], classes)
         memory["usual"] = memory["usual"] * np.exp(-len(given) / USUAL_MEMORY) + np.bincount(against, None, classes)
-        self._habits(np.flatnonzero(np.bincount(checks.rater)), refit=True)
+        self._habits(np.flatnonzero(np.bincount(record)), refit=True)
 
     def forget(self, rater: int | None) -> None:
         """Make room for a new habit of one rater, or of the team."""
         if rater is None:
             self.memory["pairs"] *= min(1, 50 / (1 + self.memory["pairs"].sum()))
         else:
-            self.memory["observed"][rater] = self.memory["expected"][rater] = 0
+            both = slice(2 * rater, 2 * rater + 2)
+            self.memory["observed"][both] = self.memory["expected"][both] = 0
 
     def _class(self, value: Floats) -> Ints:
         folded: Ints = value.astype(np.int64) % self.classes
@@ -140,13 +143,13 @@ class CategoryModel:
         shares: Floats = np.maximum(unmixed, 0.3 * seen)
         return shares
 
-    def _habits(self, raters: Ints, *, refit: bool = False) -> Floats:
-        """Each rater's factors: one for all slips, one for each side of an ordered scale, and one for each cell.
+    def _habits(self, records: Ints, *, refit: bool = False) -> Floats:
+        """Each record's factors: one for all slips, one for each side of an ordered scale, and one for each cell.
 
-        With `refit`, the more these raters differ at a level, the more each one's own record will count there.
+        With `refit`, the more these records differ at a level, the more each will count there.
         """
-        observed, expected = self.memory["observed"][raters], self.memory["expected"][raters]
-        observed, expected = observed.reshape(len(raters), -1), expected.reshape(len(raters), -1)
+        observed, expected = self.memory["observed"][records], self.memory["expected"][records]
+        observed, expected = observed.reshape(len(records), -1), expected.reshape(len(records), -1)
         factor, shrinkage = np.ones(observed.shape), self.memory["shrinkage"]
         for level, groups in enumerate(self._groups):
             seen, due = observed @ groups, (expected * factor) @ groups
@@ -159,17 +162,23 @@ class CategoryModel:
 
     def _personal(self, checks: Checks) -> tuple[Floats, Floats]:
         """The factors by which the rater's habits, and those of a sole partner, bend each prediction."""
-        sole = np.where((checks.partners[1:] < 0).all(axis=0), checks.partners[0], -1)
+        record = _record(checks)
+        sole = np.where((checks.partners[1:] < 0).all(axis=0) & ~checks.anchored, 2 * checks.partners[0], -1)
         present = np.zeros(len(self.memory["observed"]) + 1, dtype=bool)
-        present[checks.rater] = present[sole] = True
-        raters, seat = np.flatnonzero(present[:-1]), np.cumsum(present) - 1
-        factor = np.ones((len(raters) + 1, self.classes, self.classes))
-        factor[:-1] = self._habits(raters)
+        present[record] = present[sole] = True
+        records, seat = np.flatnonzero(present[:-1]), np.cumsum(present) - 1
+        factor = np.ones((len(records) + 1, self.classes, self.classes))
+        factor[:-1] = self._habits(records)
 
         against = self._class(checks.against)
         own = factor.transpose(2, 0, 1).reshape(self.classes, -1)
         mirrored = factor.transpose(1, 0, 2).reshape(self.classes, -1)
         return (
-            own.take(seat[checks.rater] * self.classes + against, axis=1),
-            mirrored.take(np.where(sole < 0, len(raters), seat[sole]) * self.classes + against, axis=1),
+            own.take(seat[record] * self.classes + against, axis=1),
+            mirrored.take(np.where(sole < 0, len(records), seat[sole]) * self.classes + against, axis=1),
         )
+
+
+def _record(checks: Checks) -> Ints:
+    record: Ints = 2 * checks.rater + ((checks.others != checks.against) & (checks.partners >= 0)).any(axis=0)
+    return record

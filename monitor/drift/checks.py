@@ -116,14 +116,15 @@ def in_hindsight(stream: Stream, usable: Mask, wanted: Ints, *, numeric: bool) -
 
 def _checks(stream: Stream, own: Ints, beside: Ints, rank: Ints, numeric: bool) -> Checks:
     present = beside >= 0
-    others = np.where(present, stream.value[beside], np.nan)
+    partners, others = np.where(present, stream.rater[beside], -1), np.where(present, stream.value[beside], np.nan)
     if len(others) == 1:
         against = others[0]
     elif numeric:
         against = np.nansum(others, axis=0) / np.maximum(present.sum(axis=0), 1)
     else:
         votes = (others[:, None] == others[None]).sum(axis=0, dtype=np.int8)
-        against = others[votes.argmax(axis=0), np.arange(len(own))]
+        # A tie always goes to the same partner, so that a model can learn whose side a rater tends to take.
+        against = others[(votes + 1 / (partners + 3)).argmax(axis=0), np.arange(len(own))]
     return Checks(
         own=own,
         at=np.maximum(own, beside.max(axis=0)),
@@ -133,7 +134,7 @@ def _checks(stream: Stream, own: Ints, beside: Ints, rank: Ints, numeric: bool) 
         rank=rank,
         neighbour=beside[0],
         anchored=~present[0],
-        partners=np.where(present, stream.rater[beside], -1),
+        partners=partners,
         others=others,
         against=np.where(present[0], against, stream.reference[own]),
     )

@@ -55,4 +55,4 @@ class Ledger:
 
 def _finding(saved: dict[str, Any]) -> Finding:
     way, remeasured = saved["way"] and Way(**saved["way"]), saved["remeasured"] and _finding(saved["remeasured"])
-    return Finding(**saved | {"categories": tuple(saved["categories"]), "way": way, "remeasured": remeasured})
+    return replace(Finding(**saved), categories=tuple(saved["categories"]), way=way, remeasured=remeasured)

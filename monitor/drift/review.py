@@ -22,6 +22,7 @@ from monitor.drift.subjects import TEAM
 # In natural log units of evidence. They are set by simulation, and benchmarks/drift.py measures what they give.
 OVERSHOOT_OF_CATEGORIES = 1.2  # Ville's bound is loose where sums cross the bar in jumps and other tests must pass too
 OVERSHOOT_OF_MEASUREMENTS = 0.5
+OVERSHOOT_OF_PANELS = 0.2  # against several partners or references the blame is seldom in doubt, so fewer false leads end there
 TEAM_MARGIN = 1.0  # the team's evidence is a maximum over onsets, not a mixture
 MODEL_FREE_ALLOWANCE = 4.1  # the model-free test only has to confirm
 ITEMS_OF_CLUSTERS = 1.5
@@ -79,5 +80,7 @@ def _margin(change: Change, subject: int, unit_size: float, *, numeric: bool) ->
     if subject < 0:
         return (TEAM_MARGIN - FEWER_ONSETS * math.log(max(1, unit_size / 2))) * (subject == TEAM)
     overshoot = OVERSHOOT_OF_MEASUREMENTS if numeric else OVERSHOOT_OF_CATEGORIES
+    if change.checks.between()[change.after].mean() < 0.5:
+        overshoot = OVERSHOOT_OF_PANELS
     # A rater's habits are least known at the start, and in a crowd most raters never get past it.
     return 0.7 * math.log(max(1, SETTLED_BASELINE / change.before.sum())) - overshoot * (unit_size < 2)

@@ -56,6 +56,17 @@ def describe(finding: Finding, scale: Scale, raters: Sequence[str], when: Callab
             )
 
 
+def describe_remeasured(
+    finding: Finding, scale: Scale, raters: Sequence[str], when: Callable[[int], str]
+) -> str | None:
+    """None until the drift has been measured on more ratings than it was found on."""
+    later = finding.remeasured
+    if later is None or later.rater is None:
+        return None
+    yardstick = _yardstick(later) if later.partner is None else raters[later.partner]
+    return f"With the ratings up to {when(later.detected)}, {raters[later.rater]} {_drift(later, scale, yardstick)}."
+
+
 def _yardstick(finding: Finding) -> str:
     return {"raters": "the others", "reference": "the reference", "earlier": "their own earlier ratings"}[
         finding.yardstick

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.drift_studies import Shift, simulate
 from monitor.drift.detector import detect
-from monitor.drift.evidence import accumulate, contrast
+from monitor.drift.evidence import accumulate, contrast, contrast_of_checks
 from monitor.stats.ratings import Scale
 from tests.drift.studies import GRADES, TEAM, from_rows, sentence, take
 
@@ -17,7 +17,7 @@ DESIGNS = [
     replace(TEAM, items=900, lag=40, references=0.1, per_item=3),
     replace(GRADES, items=1400, overlap=0.7, cluster=4),
     replace(TEAM, items=900, level="ratio"),
-    replace(TEAM, items=700, level="multilabel", categories=2),
+    replace(TEAM, items=1100, level="multilabel", categories=2, noise=0.2),
 ]
 
 
@@ -103,3 +103,10 @@ def test_the_contrast_of_two_shares_is_half_their_g_statistic():
     score, raised = np.repeat([0.0, 1, 0, 1], table.ravel()), np.arange(250) >= 200
     assert contrast(score, np.arange(250), raised) == pytest.approx((table * np.log(table / expected)).sum(), rel=0.03)
     assert contrast(score, np.arange(250), ~raised) == 0
+
+
+def test_checks_that_repeat_their_item_add_no_evidence():
+    score, raised = np.repeat([0.0, 1, 0, 1], [180, 20, 30, 20]), np.arange(250) >= 200
+    thrice = np.repeat(np.arange(250), np.where(raised, 1, 3))
+    once = contrast(score, np.arange(250), raised)
+    assert contrast_of_checks(score[thrice], thrice, raised[thrice]) == pytest.approx(once)

@@ -23,11 +23,25 @@ def test_harder_items_are_a_fall_for_the_team_and_name_nobody():
     assert "agreement has fallen across the team" in sentence(finding, stream, watch)
 
 
-def test_a_fall_points_to_a_master_who_is_in_every_pair():
+def test_a_fall_names_a_master_who_is_in_every_pair():
     stream, watch = simulate(replace(TEAM, level="interval", master=True), 1, Shift((0,), noise=2.5))
     (finding,) = found(stream, watch)
     assert (finding.kind, finding.partner) == ("team_agreement_fall", 0)
-    assert "R0, who is in every pair" in sentence(finding, stream, watch)
+    assert "the coders have parted from R0, who is in every pair" in sentence(finding, stream, watch)
+
+
+@pytest.mark.parametrize(
+    ("shift", "expected"),
+    [(Shift((0,), noise=2), ("rater_drift", 0)), (Shift(None, noise=1.6), ("team_agreement_fall", None))],
+    ids=["the master", "the items"],
+)
+def test_items_shared_by_two_coders_show_whether_a_fall_is_the_masters(shift, expected):
+    design = replace(TEAM, level="interval", master=True, per_item=3, items=2100)
+    stream, watch = simulate(design, 1, replace(shift, start=0.3))
+    without_master = (stream.item > 1200) & (stream.item % 3 == 0)
+    stream = take(stream, np.arange(len(stream)) % 3 != np.where(without_master, 0, 2))
+    assert stream.moment[found(stream, watch, "team_agreement_fall")[0].detected] < 1200
+    assert [(finding.kind, finding.rater) for finding in found(stream, watch)] == [expected]
 
 
 @pytest.mark.parametrize("design", [TEAM, replace(TEAM, level="interval")], ids=lambda design: design.level)
