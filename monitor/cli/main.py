@@ -1,5 +1,6 @@
 """The `raterwatch` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -91,6 +92,8 @@ def main() -> None:
     # Arrow's own allocator claims memory far ahead, and most objects of a command are imported code, not garbage.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # spares the last collection, of objects that the process is about to drop anyway
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and threads only wait on each other
     try:
         cli()
     except UserError as error:

@@ -9,6 +9,7 @@ from monitor.errors import Problem, UserError
 from monitor.readers.coding import label_list, list_text, natural_order
 from monitor.readers.column import Column, combine
 from monitor.readers.places import Places
+from monitor.stats.arrays import occurs_again
 from monitor.stats.ratings import Ints, Mask
 
 COMMON_SHARE, COMMON_COUNT = 0.05, 4
@@ -30,12 +31,10 @@ def find_repeats(cells: Mapping[str, Column], times: Ints, places: Places, multi
     key = combine(*(cells[role] for role in ("item", "rater", "variable", "round", "source") if role in cells))
     if "kind" in cells:  # a study has already settled what these rows are to each other
         key = np.where(cells["kind"].filled, key.min(initial=0) - 1 - np.arange(len(key)), key)
-    ordered = np.sort(key)
-    again = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(again):
+    rows = np.flatnonzero(occurs_again(key - key.min(initial=0)))
+    if not len(rows):
         return Repeats(value, duplicate, gathered, conflict)
 
-    rows = np.flatnonzero(np.isin(key, again))
     first = rows[_first_alike(key[rows], times[rows])]
     duplicate[rows] = rows != rows[_first_alike(first, value.codes[rows].astype(np.int64))]
     differs = (rows != first) & ~duplicate[rows]
