@@ -93,7 +93,7 @@ def _agreements(raw: Columns, widest: float = 1.0) -> Columns:
 
 
 def _z_test(samples: Samples, raw: Columns, distance: Distance) -> Columns:
-    """Kappa against 0, with the error under independence (Fleiss, Cohen and Everitt 1969) times any design effect."""
+    """Kappa against 0, with the error under independence times any design effect."""
     slots, (first, second), expected = samples.slots, samples.shares, raw["expected"]
     if distance is squared:
         x = slots.value - slots.total(first * slots.value)[slots.group]

@@ -1,6 +1,6 @@
 """Percent agreement and the chance-corrected coefficients, each 1 - observed / expected disagreement.
 
-Standard errors are linearised (Gwet 2008, 2014): each item's influence on the coefficient is squared and summed,
+Standard errors are linearised, as in irrCAC: each item's influence on the coefficient is squared and summed,
 by cluster where there are clusters.
 """
 

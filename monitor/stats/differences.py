@@ -47,7 +47,7 @@ def mean_differences(rows: SideBySide, *, measured: bool) -> Listing:
 
 
 def binary_indices(rows: SideBySide) -> Listing:
-    """The prevalence and bias indices of Byrt, Bishop and Carlin (1993), as absolute values."""
+    """The prevalence and bias indices, as absolute values."""
     n, listing = rows.items, {}
     in_clusters = rows.clusters < n
     critical = np.where(in_clusters, student(rows.clusters - 1), Z) if in_clusters.any() else Z

@@ -1,4 +1,4 @@
-"""Intraclass correlations (Shrout and Fleiss 1979; McGraw and Wong 1996), for several samples at once."""
+"""Intraclass correlations, for several samples at once."""
 
 from dataclasses import dataclass
 

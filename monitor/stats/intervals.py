@@ -53,6 +53,8 @@ def score_interval(
     seen = np.where(seen > 1e-12, seen, assumed)
     unseen = UNSEEN_DISAGREEMENTS * (1 - divide(disagreeing, clusters))
     dispersion = np.maximum(seen, divide(disagreeing * seen + unseen * assumed, disagreeing + unseen))
+    # Two or three items say next to nothing of how items vary, however many raters each has.
+    dispersion += np.maximum(1 - dispersion, 0) * np.minimum(divide(2.0, items), 1) ** 4
     pull = critical_value(items, clusters) ** 2 * divide(dispersion, clusters)
     least_loss = loss
     if from_margins:

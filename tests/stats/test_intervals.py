@@ -9,7 +9,7 @@ from benchmarks import coverage
 from monitor.errors import UserError
 from monitor.stats.core import core_figures
 from monitor.stats.planning import items_for_width
-from monitor.stats.ratings import Ratings
+from monitor.stats.ratings import Ratings, Scale
 from monitor.stats.side_by_side import SideBySide
 from monitor.stats.summary import summarise, summarise_table
 from monitor.stats.two_raters import compare
@@ -136,3 +136,17 @@ def test_the_planned_number_of_items_gives_the_wanted_width():
 def test_an_impossible_plan_is_refused(arguments):
     with pytest.raises(UserError):
         items_for_width(*arguments)
+
+
+@pytest.mark.parametrize("items", [2, 3])
+def test_many_raters_do_not_make_up_for_a_handful_of_items(items):
+    def alpha(items, raters):
+        guesses = rng.random((items, raters)) < rng.beta(0.7, 2.5, (items, 1))
+        value = np.where(guesses, rng.integers(0, 3, (items, raters)), rng.integers(0, 3, (items, 1)))
+        item, rater = np.indices(value.shape).reshape(2, -1)
+        return core_figures(Ratings(item, rater, value.ravel().astype(float)), Scale("nominal", tuple("abc"))).alpha
+
+    rng = np.random.default_rng(1)
+    truth = alpha(20_000, 4).value
+    found = [each for each in (alpha(items, 20) for _ in range(200)) if each.value is not None]
+    assert np.mean([each.low <= truth <= each.high for each in found]) >= 0.92
