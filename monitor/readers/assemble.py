@@ -22,6 +22,7 @@ from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
 from monitor.readers.tools.raterwatch import MARKS
 from monitor.readers.variables import clean_variables
+from monitor.readers.wide import passed_over
 from monitor.stats.ratings import Ints, Mask
 
 Columns = Mapping[str, Column]
@@ -71,6 +72,9 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
         +left_out,
         repeats.problems,
         replace(parts[0].layout.options, date_order=options.date_order),
+        tuple(dict.fromkeys(name for part in parts for name in passed_over(part.sheet, part.layout.options)))
+        if options.rater_columns
+        else (),
     )
 
 

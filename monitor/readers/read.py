@@ -60,7 +60,9 @@ def read_files(
     reading = assemble(files, options, codebook, rated=True)
     if not len(reading.ratings):
         left_out = counted(reading.left_out)
-        why = f"Left out: {left_out}. Check --value and --missing." if left_out else "It has no rows below the header."
+        why = "It has no rows below the header."
+        if left_out:
+            why = f"Left out: {left_out}. If it has been filled in, check --value and --missing."
         raise UserError(f"There are no ratings in {listed(source.name for source in sources)}. {why}")
     return reading
 

@@ -55,6 +55,7 @@ class Reading:
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows by reason: "missing", "duplicate", "rejected"...
     conflicts: tuple[Problem, ...] = ()
     recognised: ReadOptions = field(default_factory=ReadOptions)  # `options` plus the first table's columns, to show
+    passed_over: tuple[str, ...] = ()  # columns on the raters' scale that `options.rater_columns` leaves out
 
     @property
     def is_own_export(self) -> bool:

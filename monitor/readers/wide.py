@@ -11,6 +11,7 @@ from monitor.readers import names
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.likeness import alike, follows_from_others, never_agree
 from monitor.readers.options import ReadOptions
+from monitor.readers.roles import free_columns
 from monitor.readers.sheet import Sheet, listed
 
 UNNAMED_VARIABLE = "value"
@@ -42,9 +43,18 @@ def rater_blocks(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> lis
         return pairs
     if len(numbered) < 2 and any(names.role_of(name) == "value" for name in free):
         return []
-    unexplained = [name for name in free if not (names.role_of(name) or names.is_summary(name) or names.is_note(name))]
-    raters = numbered if len(numbered) > 1 else _people(sheet, unexplained)
+    raters = numbered if len(numbered) > 1 else _people(sheet, _unexplained(free))
     return [Block(name, UNNAMED_VARIABLE, name) for name in raters]
+
+
+def passed_over(sheet: Sheet, options: ReadOptions) -> list[str]:
+    """Columns without a role that could be further raters'."""
+    unexplained = _unexplained(free_columns(sheet, options))
+    return [name for name in unexplained if name in alike(sheet, [*options.rater_columns, name])]
+
+
+def _unexplained(columns: Sequence[str]) -> list[str]:
+    return [name for name in columns if not (names.role_of(name) or names.is_summary(name) or names.is_note(name))]
 
 
 def _named(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> list[Block]:

@@ -159,6 +159,16 @@ def test_a_study_remembers_its_mapping_and_still_reads_a_plain_file(study):
     assert status(study)["variables"][0]["ratings"] == 6
 
 
+def test_a_new_raters_column_is_not_dropped_by_the_remembered_mapping(study):
+    import_csv(study, "item,Ann,Bob,Trainee\n1,yes,no,no\n2,no,no,yes\n", ReadOptions(rater_columns=("Ann", "Bob")))
+    assert import_csv(study, "item,Ann,Bob,Trainee\n3,yes,no,no\n").counts["new"] == 2
+    joined = "item,Ann,Bob,Trainee,Cy\n4,yes,no,no,yes\n"
+    with pytest.raises(UserError, match="also has 'Cy' on the same scale"):
+        import_csv(study, joined)
+    assert import_csv(study, joined, ReadOptions(ignore=("Cy",))).counts["new"] == 2
+    assert import_csv(study, joined, ReadOptions(rater_columns=("Ann", "Bob", "Cy"))).counts["new"] == 1
+
+
 def test_a_file_that_names_its_raters_is_not_taken_for_one_raters_because_the_last_was(study):
     import_csv(study, "item,value\n1,yes\n", ReadOptions(rater_from_file=True), name="A.csv")
     import_csv(study, "item,value\n1,no\n", name="B.csv")

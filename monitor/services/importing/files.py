@@ -9,6 +9,7 @@ from monitor.readers.coding import rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files, read_references
 from monitor.readers.reading import Reading
+from monitor.readers.sheet import listed
 from monitor.services.access import Study
 from monitor.services.calibration.returned import read_returned
 from monitor.services.codebook import codebook_of
@@ -38,8 +39,11 @@ def read_for_study(
         # The next ordinary file is read as before: by the study's mapping, or by the caller's own.
         return replace(sheets, options=(remembered or sheets.options) if recall else options)
     if remembered is None or remembered == ReadOptions() or names_columns(options):
-        return read_files(sources, options, declared)
+        reading = read_files(sources, options, declared)
+        # Left out by choice, so the next file need not ask about them.
+        return replace(reading, options=replace(reading.options, ignore=reading.options.ignore + reading.passed_over))
     overrides = {name: value for name, value in vars(options).items() if value}
+    overrides["ignore"] = tuple(dict.fromkeys(remembered.ignore + options.ignore))
     try:
         reading = read_files(sources, replace(remembered, **overrides), declared)
     except UserError as error:
@@ -49,6 +53,12 @@ def read_for_study(
             return read_files(sources, options, declared)
         except UserError:
             raise UserError(f"{error} (The file was read as this study's last one was.)") from None
+    if reading.passed_over:
+        raise UserError(
+            f"The study's last file had the raters {listed(remembered.rater_columns)}, and this one also has "
+            f"{listed(reading.passed_over)} on the same scale. Name all raters' columns with --rater-columns, "
+            "or leave a column out with --ignore."
+        )
     if reading.is_own_export:  # what was remembered, such as --missing, is about the team's own files
         return reading if remembered == options else read_files(sources, options, declared)
     if study and remembered.rater_from_file and not options.rater_from_file:
