@@ -53,6 +53,8 @@ def _evidence(study: Study, alert: Alert) -> None:
         names = list(findings)
         finding = findings[choice("Variable", names, "variable") if names[1:] else names[0]]
         measure = measures(study, finding.variable)[0]
+        if finding.remeasured:
+            st.info(plain(finding.remeasured), icon=":material/update:")
         show_evidence(study, finding, measure)
         after = events_since(study, finding)
         if after and not alert.is_note:

@@ -104,4 +104,5 @@ def _print_alerts(found: list[dict[str, Any]], as_json: bool) -> None:
         state = "a note" if each["kind"] in NOTE_KINDS else state
         number = f"#{each['id']} " if "id" in each else ""
         say(f"{number}{TITLES[each['kind']]} ({', '.join(each['variables'])}; {state})")
-        say(textwrap.fill(each["message"], 110, initial_indent="  ", subsequent_indent="  "))
+        for sentence in filter(None, (each["message"], each["remeasured"])):
+            say(textwrap.fill(sentence, 110, initial_indent="  ", subsequent_indent="  "))

@@ -4,6 +4,7 @@ import math
 
 from monitor.drift.categorical import MAX_CLASSES
 from monitor.drift.evidence import enough, onset_prior
+from monitor.drift.review import OVERSHOOT_OF_CATEGORIES
 from monitor.drift.stream import Watch
 
 
@@ -17,7 +18,7 @@ def detectable(agreement: float, drop: float, watch: Watch, baseline: int = 500,
     classes = min(max(len(watch.scale.categories), 2), MAX_CLASSES)
     before = min(max(agreement, 1 / classes), 0.995)
     after = max(before - drop, 1 / classes)
-    needed = enough(watch) - math.log(onset_prior(baseline * raters))
+    needed = enough(watch) - math.log(onset_prior(baseline * raters)) - OVERSHOOT_OF_CATEGORIES
 
     def evidence(ratings: float) -> float:
         pooled = (baseline * before + ratings * after) / (baseline + ratings)

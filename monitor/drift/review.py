@@ -22,7 +22,7 @@ from monitor.drift.subjects import TEAM
 # In natural log units of evidence. They are set by simulation, and benchmarks/drift.py measures what they give.
 OVERSHOOT_OF_CATEGORIES = 1.2  # Ville's bound is loose where sums cross the bar in jumps and other tests must pass too
 OVERSHOOT_OF_MEASUREMENTS = 0.5
-OVERSHOOT_OF_PANELS = 0.2  # against several partners or references the blame is seldom in doubt, so fewer false leads end there
+OVERSHOOT_OF_PANELS = 0.2  # with several partners or references, the test of blame stops fewer false leads
 TEAM_MARGIN = 1.0  # the team's evidence is a maximum over onsets, not a mixture
 MODEL_FREE_ALLOWANCE = 4.1  # the model-free test only has to confirm
 ITEMS_OF_CLUSTERS = 1.5

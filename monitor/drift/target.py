@@ -37,9 +37,13 @@ class Target:
         now = int(block.at[-1])
         tallies = self.memory["tallies"]
         named = self.ledger.open("rater_drift", "below_target")
-        for finding in named:
-            if finding.kind == "rater_drift" and finding.rater is not None and finding.detected >= block.at[0]:
+        for finding in self.ledger.findings:
+            if finding.kind != "rater_drift" or finding.rater is None:
+                continue
+            if finding.detected >= block.at[0]:
                 self._start_without(finding.rater, block)
+            elif (finding.recovered or 0) >= block.at[0]:
+                self.restart(finding.rater)  # the drift has had its alert
         counted = (block.neighbour >= 0) & ~self.stream.calibration[block.own]
         if not counted.any():
             return

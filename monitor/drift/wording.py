@@ -38,8 +38,8 @@ def describe(finding: Finding, scale: Scale, raters: Sequence[str], when: Callab
         case "below_target":
             agreement = "the team's agreement" if finding.rater is None else f"{who}'s agreement with the others"
             return (
-                f"Since {onset}, {agreement}{label} is below the target of {finding.before:g}: "
-                f"alpha was about {finding.after:.2f} over the {finding.ratings:,} checked ratings that showed it."
+                f"Since {onset}, {agreement}{label} has been below the target of {finding.before:g}: alpha was "
+                f"about {finding.after:.2f} over {finding.ratings:,} checked ratings up to {when(finding.detected)}."
             )
         case "case_mix":
             return f"Since about {onset}, the items have changed: {_mix(finding, scale)}; this is no rater's fault."

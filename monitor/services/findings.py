@@ -9,7 +9,7 @@ from typing import Any
 from monitor.drift import findings as detected
 from monitor.drift.detector import detect
 from monitor.drift.stream import Axis, Stream, Watch
-from monitor.drift.wording import describe
+from monitor.drift.wording import describe, describe_remeasured
 from monitor.services.grouping import first_seen
 from monitor.services.timeline import Timeline, time_of
 from monitor.stats.arrays import selection
@@ -47,6 +47,7 @@ class Finding:
     recovered_moment: int | None = None
     ended_moment: int | None = None  # when the drift was over, which is before recovery could be shown
     categories: tuple[str, ...] = ()  # those that the rater now gives wrongly
+    remeasured: str | None = None  # a second sentence, once the drift has been measured on more ratings
 
     @property
     def onset(self) -> datetime | None:
@@ -71,7 +72,8 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         times = {name: getattr(self, name) for name in ("onset", "detected_at", "recovered_at")}
-        named = {name: getattr(self, name) for name in ("kind", "variable", "rater", "partner", "since", "message")}
+        told = ("kind", "variable", "rater", "partner", "since", "message", "remeasured")
+        named = {name: getattr(self, name) for name in told}
         named["recovered"] = self.recovered_moment is not None
         return named | {name: time and time.isoformat() for name, time in times.items()}
 
@@ -185,5 +187,6 @@ class Watched:
             detected_moment=int(moment[finding.detected]),
             recovered_moment=None if finding.recovered is None else int(moment[finding.recovered]),
             ended_moment=None if ended is None else int(moment[ended]),
-            categories=tuple(timeline.scale.categories[category] for category in finding.categories),
+            categories=tuple(timeline.scale.categories[category] for category in finding.latest.categories),
+            remeasured=describe_remeasured(finding, timeline.scale, self.names, when),
         )

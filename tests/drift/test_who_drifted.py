@@ -95,6 +95,11 @@ def test_a_drift_is_measured_again_and_not_cleared_for_a_wrong_first_impression(
     )
 
 
+def test_a_drift_that_is_over_is_not_held_against_the_rater_as_below_target():
+    design = replace(TEAM, items=1100, level="multilabel", categories=2, noise=0.2)
+    assert summary(design, Shift((1,), lean=1, start=0.25, end=0.55), seed=2) == [("rater_drift", 1)]
+
+
 def test_a_drifter_who_leaves_has_not_recovered():
     stream, watch = simulate(replace(GRADES, items=3000), 1, replace(LEANS, start=0.3))
     (finding,) = found(take(stream, (stream.rater != 1) | (stream.moment < 1400)), watch)

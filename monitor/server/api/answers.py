@@ -123,6 +123,8 @@ class Alert(_Shape):
     since: str
     """The onset in words."""
     message: str
+    remeasured: str | None
+    """The drift in `variable` again, once there are more ratings than it was found on."""
     recovered: bool
     onset: datetime | None
     """This and the next two are null where the ratings have no times."""
