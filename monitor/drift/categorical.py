@@ -1,21 +1,22 @@
 """Predicts a category from the other ratings of its item, and says how much better each way to drift predicts it.
 
-The team shares a latent-class model (Dawid-Skene) whose prevalence follows the recent items. Each rater
-departs from it by factors of observed over expected counts, shrunk toward 1. A rater has two such records: for items
-on which the partners agree, and for those on which they are split, where real raters behave quite differently.
+The team shares a latent-class model (Dawid-Skene) whose prevalence follows the recent items. It takes slips for
+independent, which they are not, so factors of observed over expected counts correct it: the team's for each size of
+slip, and then each rater's own, shrunk toward 1. Both are kept apart for items on which the partners are split.
 """
 
 import numpy as np
 
 from monitor.drift.checks import Checks
 from monitor.drift.ways import library
-from monitor.stats.ratings import Floats, Ints
+from monitor.stats.ratings import Floats, Ints, Mask
 
 MAX_CLASSES = 12  # larger nominal scales are folded onto this many, which keeps 11 in 12 disagreements
 PREVALENCE_MEMORY = 120  # checks
 TEAM_MEMORY = 6000
 USUAL_MEMORY = 1500
 CHANCE_IN_THE_MIX = 2.0  # surprise, for each degree of freedom, that the recent mix of categories shows by luck
+TEAM_SHRINKAGE = 4.0
 SHRINKAGE = (2.0, 60.0)  # least and most expected counts at which a rater's own record weighs as much as the team's
 
 
@@ -29,7 +30,8 @@ class CategoryModel:
         self.ways, self.prior = self._library.ways, self._library.prior
         self._gap = np.arange(classes) - np.arange(classes)[:, None]
         slips = (self._gap != 0) * (0.25 ** np.abs(self._gap) if self.ordered else 1.0)
-        self._slips = slips / slips.sum(axis=1).mean()
+        self._plain_slips = slips / slips.sum(axis=1).mean()
+        self._distance = np.abs(self._gap if self.ordered else np.sign(self._gap))
         gap = self._gap.reshape(-1, 1)
         sides = np.hstack([gap > 0, gap < 0])[:, : 2 * self.ordered]
         self._groups = [cells.astype(float) for cells in (gap != 0, sides, np.eye(classes**2)[:, gap[:, 0] != 0])]
@@ -39,6 +41,7 @@ class CategoryModel:
             "confusion": self._plain(0.15),
             "recent": np.zeros(classes),
             "usual": np.zeros(classes),
+            "distances": np.zeros((2, 2 * classes)),  # observed and expected slips by size, split items last
             "shrinkage": np.full(3, 10.0),  # for skill, severity and single cells
             "observed": np.zeros((2 * raters, classes, classes)),
             "expected": np.zeros((2 * raters, classes, classes)),
@@ -48,7 +51,7 @@ class CategoryModel:
         """(checks, ways): the likelihood of each rating under each way to drift, over that under none."""
         given = self._class(checks.value)
         own, partner = self._personal(checks)
-        predicted = self._team(checks) * own * partner
+        predicted = self._team(checks) * self._correction(self._slips_of(checks)) * own * partner
         odds = np.minimum(predicted / predicted[given, np.arange(len(given))], 200).T
         ratios = np.empty((len(given), len(self.ways)))
         for category, kernel in enumerate(self._library.kernels):
@@ -73,6 +76,9 @@ class CategoryModel:
 
         own, partner = self._personal(checks)
         expected = self._team(checks) * partner
+        slips = self._slips_of(checks)
+        self._learn_correction(slips, given, expected * own)
+        expected *= self._correction(slips)
         expected /= (expected * own).sum(axis=0)
         record = _record(checks)
         row = (record * classes + against) * classes
@@ -87,6 +93,7 @@ class CategoryModel:
         """Make room for a new habit of one rater, or of the team."""
         if rater is None:
             self.memory["pairs"] *= min(1, 50 / (1 + self.memory["pairs"].sum()))
+            self.memory["distances"][:] = 0
         else:
             both = slice(2 * rater, 2 * rater + 2)
             self.memory["observed"][both] = self.memory["expected"][both] = 0
@@ -96,7 +103,7 @@ class CategoryModel:
         return folded
 
     def _plain(self, error: float) -> Floats:
-        table: Floats = error * self._slips + (1 - error) * np.eye(self.classes)
+        table: Floats = error * self._plain_slips + (1 - error) * np.eye(self.classes)
         table /= table.sum(axis=1, keepdims=True)
         return table
 
@@ -126,6 +133,24 @@ class CategoryModel:
         if checks.anchored.any():
             predicted[:, checks.anchored] = self._smoothed(self.memory["references"])[against[checks.anchored]].T
         return predicted
+
+    def _slips_of(self, checks: Checks) -> Ints:
+        """(classes, checks): where in `distances` each answer would count. References need no correction."""
+        slips: Ints = self._distance.take(self._class(checks.against), axis=1) + self.classes * _is_split(checks)
+        slips[:, checks.anchored] = 2 * self.classes
+        return slips
+
+    def _correction(self, slips: Ints) -> Floats:
+        observed, expected = self.memory["distances"] + TEAM_SHRINKAGE
+        factors: Floats = np.append(observed / expected, 1).take(slips)
+        return factors
+
+    def _learn_correction(self, slips: Ints, given: Ints, uncorrected: Floats) -> None:
+        cells = 2 * self.classes
+        expected = uncorrected / (uncorrected * self._correction(slips)).sum(axis=0)
+        seen = np.bincount(slips[given, np.arange(len(given))], minlength=cells)[:cells]
+        due = np.bincount(slips.ravel(), expected.ravel(), cells)[:cells]
+        self.memory["distances"] = self.memory["distances"] * np.exp(-seen.sum() / TEAM_MEMORY) + [seen, due]
 
     def _prevalence(self, against: Ints) -> Floats:
         """The true classes' shares just before each check: a moving average, less what slips put into it."""
@@ -179,6 +204,11 @@ class CategoryModel:
         )
 
 
+def _is_split(checks: Checks) -> Mask:
+    split: Mask = ((checks.others != checks.against) & (checks.partners >= 0)).any(axis=0)
+    return split
+
+
 def _record(checks: Checks) -> Ints:
-    record: Ints = 2 * checks.rater + ((checks.others != checks.against) & (checks.partners >= 0)).any(axis=0)
+    record: Ints = 2 * checks.rater + _is_split(checks)
     return record
