@@ -1,5 +1,7 @@
 """Whose a real change is. The team or a partner may account for a rater's, and one rater for the team's."""
 
+import math
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,9 @@ from monitor.stats.ratings import Mask
 
 # In natural log units of evidence, set by simulation.
 AGAINST_TEAM = 4.7
-CLEAR_FALL = 9.0  # evidence of a team-wide fall, past which a rater must stand out from the team that much more
+CLEAR_FALL = 8.0  # evidence of a team-wide fall, past which a rater must stand out from the team that much more
+CLEAR_FALL_OF_OTHERS = 2.0  # the same in the checks that the rater has no part in, and so cannot have caused
+WEIGHT_OF_WITNESSES = 2.0
 AGAINST_PARTNER = 3.5
 WITHOUT_ANY_ONE_RATER = 3.5
 AGAINST_NOISE = 2.0
@@ -26,7 +30,7 @@ class Blame(NamedTuple):
     partner: int | None = None
 
 
-def blame_rater(change: Change, rater: int, bar: float) -> Blame | float:
+def blame_rater(change: Change, rater: int, bar: float, variables: int) -> Blame | float:
     """Or else the evidence still lacking. Standing out from the team by `bar` is enough, whatever the team did."""
     checks, mine = change.checks, change.after
     # If the items changed, others show the same symptom. Those on other items are the cleaner witnesses.
@@ -40,10 +44,14 @@ def blame_rater(change: Change, rater: int, bar: float) -> Blame | float:
         groups = [(apart & alike, ~involved & alike)]
         if (apart & alike).sum() < mine.sum() / 2:
             groups.append((theirs, ~change.mine))
-        found = max(_standing_out(change, witnesses, peers & ~theirs & ~change.since) for witnesses, peers in groups)
-        needed = min(bar, AGAINST_TEAM + float(np.logaddexp(0, _fall_anywhere(change) - CLEAR_FALL)))
-        if found < needed:
-            return min(needed - found, WORTH_ANOTHER_LOOK)
+        groups = [(witnesses, peers & ~theirs & ~change.since) for witnesses, peers in groups]
+        found, witnesses, earlier = max(
+            ((_standing_out(change, *group), *group) for group in groups), key=itemgetter(0)
+        )
+        # Items that get harder do so in every variable, and each is another chance for a rater to stand out by luck.
+        needed = AGAINST_TEAM + math.log(variables) + _signs_of_harder_items(change, ~involved, witnesses, earlier)
+        if found < min(needed, bar):
+            return min(min(needed, bar) - found, WORTH_ANOTHER_LOOK)
 
     # If a partner moved, the symptom shows in all who meet that partner, and never without them.
     beside = checks.partners[:, mine]
@@ -77,9 +85,19 @@ def _is_closed_pair(change: Change, rater: int, partner: int) -> bool:
     return bool(checks.between(rater, partner)[either].mean() > 0.97)
 
 
-def _fall_anywhere(change: Change) -> float:
-    """The evidence that disagreement rose across the whole team, at whatever point fits best."""
-    order = np.argsort(change.checks.at, kind="stable")
+def _signs_of_harder_items(change: Change, uninvolved: Mask, witnesses: Mask, earlier: Mask) -> float:
+    """By how much more a rater must stand out, because others have come to disagree more as well."""
+    everyone, compared = np.ones_like(uninvolved), witnesses | earlier
+    fall = max(_fall(change, everyone) - CLEAR_FALL, _fall(change, uninvolved) - CLEAR_FALL_OF_OTHERS)
+    meanwhile = contrast(change.loss[compared], change.unit[compared], witnesses[compared])
+    return float(np.logaddexp(0, fall)) + WEIGHT_OF_WITNESSES * meanwhile
+
+
+def _fall(change: Change, among: Mask) -> float:
+    """The evidence that disagreement rose in these checks, at whatever point fits best."""
+    order = np.flatnonzero(among)[np.argsort(change.checks.at[among], kind="stable")]
+    if not len(order):
+        return 0.0
     loss, later = change.loss[order], np.arange(len(order), 0, -1)
     rise = np.cumsum((loss - loss.mean())[::-1])[::-1] / np.sqrt((later + 10) * (len(loss) - later + 10))
     return contrast(loss, change.unit[order], np.arange(len(loss)) >= rise.argmax())

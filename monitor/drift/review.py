@@ -58,7 +58,7 @@ def review(stream: Stream, watch: Watch, suspicion: Suspicion, known: Sequence[F
     if lacking > 0:
         return lacking
 
-    blame = blame_team(change, subject, stream) if subject < 0 else blame_rater(change, subject, bar)
+    blame = blame_team(change, subject, stream) if subject < 0 else blame_rater(change, subject, bar, watch.variables)
     if not isinstance(blame, tuple):
         return blame
     if subject < 0 and blame.kind != "team_drift":
