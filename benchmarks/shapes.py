@@ -1,6 +1,6 @@
 """Whole commands on studies of different shapes: seconds and peak memory.
 
-python benchmarks/shapes.py [--only crowd,ten-million] [--postgres URL]
+python benchmarks/shapes.py [--only crowd,ten-million] [--postgres URL] [--rounds 3]
 
 With --postgres, each shape gets a database of its own on that server, which is dropped afterwards.
 """
@@ -145,17 +145,23 @@ def measure(name, postgres):
             timed(location, "refresh"),
         ]
     seconds, memory = zip(*steps, strict=True)
-    return [name, SHAPES[name].ratings * SHAPES[name].studies, *seconds[:3], sum(seconds[3:]), max(memory)]
+    return [*seconds[:3], sum(seconds[3:]), max(memory)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", default=",".join(SHAPES), help="shapes, comma-separated")
     parser.add_argument("--postgres", metavar="URL")
+    parser.add_argument("--rounds", type=int, default=1, help="the shapes take turns, and the median is shown")
     arguments = parser.parse_args()
-    rows = [measure(name, arguments.postgres) for name in arguments.only.split(",")]
+    names = arguments.only.split(",")
+    rounds = [[measure(name, arguments.postgres) for name in names] for _ in range(arguments.rounds)]
+    rows = [
+        (name, SHAPES[name].ratings * SHAPES[name].studies, *figures)
+        for name, figures in zip(names, np.median(rounds, axis=0).tolist(), strict=True)
+    ]
     headers = ("shape", "ratings", "agree s", "import s", "full refresh s", "batch s", "peak GB")
-    print(tabulate(rows, headers, "github", floatfmt=".1f", intfmt=","))
+    print(tabulate(rows, headers, "github", floatfmt=".2f", intfmt=","))
 
 
 if __name__ == "__main__":

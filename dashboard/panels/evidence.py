@@ -76,6 +76,6 @@ def _before_and_since(found: Evidence, finding: Finding, measure: Measure, span:
             else:
                 show_comparison(compared, found.whole)
     if finding.kind != "below_target":
-        st.caption("The sentence's figures are estimates from when it was detected. These also count later ratings.")
+        st.caption("These count every rating of each period, so they can differ from the estimates above.")
     if is_measured:
         chart(differences_chart(found.before, found.since, span))

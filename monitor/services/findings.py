@@ -94,14 +94,16 @@ class Cause:
         earliest = min(self.findings, key=lambda finding: finding.onset_moment)
         ends = [finding.recovered_moment for finding in self.findings if finding.recovered_moment is not None]
         recovered = max(ends) if len(ends) == len(self.findings) else None
-        message = self.findings[0].message
+        message, remeasured = self.findings[0].message, self.findings[0].remeasured
         if len(self.findings) > 1:
-            message = " ".join(f"{each.variable}: {each.message}" for each in self.findings[:SENTENCES_A_MESSAGE])
+            told = self.findings[:SENTENCES_A_MESSAGE]
+            message = " ".join(f"{each.variable}: {each.message}" for each in told)
+            remeasured = " ".join(f"{each.variable}: {each.remeasured}" for each in told if each.remeasured) or None
             if others := self.findings[SENTENCES_A_MESSAGE:]:
                 message += f" Also in {', '.join(each.variable for each in others)}."
         first = replace(self.findings[0], onset_moment=earliest.onset_moment, since=earliest.since)
         ended = recovered and max(finding.ended_moment or recovered for finding in self.findings)
-        return replace(first, message=message, recovered_moment=recovered, ended_moment=ended)
+        return replace(first, message=message, remeasured=remeasured, recovered_moment=recovered, ended_moment=ended)
 
     def to_dict(self) -> dict[str, Any]:
         return self.whole.to_dict() | {"variables": list(dict.fromkeys(each.variable for each in self.findings))}

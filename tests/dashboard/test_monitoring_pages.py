@@ -66,6 +66,15 @@ def test_the_overview_names_the_drifter_and_explains_the_headline(open_page, stu
     assert list(app.dataframe[0].value.iloc[0][["rater", "alerts"]]) == ["R1", "Rater drift"]
 
 
+def test_an_alert_tells_its_drift_again_once_there_are_more_ratings(open_page, study):
+    load(study)
+    remeasured = get_alert(study, drift_id(study)).to_dict()["remeasured"]
+    assert remeasured.startswith("With the ratings up to ")
+    assert "of 'b' items as 'c'" in remeasured
+    (shown,) = open_page("alert", alert=drift_id(study)).info
+    assert shown.value.replace("\\", "") == remeasured
+
+
 def test_an_alert_below_target_says_which_ratings_each_figure_covers(open_page, study):
     load(study, rows=simulated_rows(400, slip=0.35) + simulated_rows(200, slip=0.1, first=400))
     alert = next(alert for alert in list_alerts(study) if alert.title == "Below target")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import monitor
-from benchmarks.drift_studies import Shift, simulate
+from benchmarks.drift_studies import DESIGNS, Shift, simulate
 from monitor.drift.causes import one_for_each_cause
 from monitor.drift.findings import Finding
 from monitor.drift.power import detectable
@@ -21,6 +21,12 @@ def test_harder_items_are_a_fall_for_the_team_and_name_nobody():
     (finding,) = found(stream, replace(watch, target=0.3))
     assert (finding.kind, finding.rater) == ("team_agreement_fall", None)
     assert "agreement has fallen across the team" in sentence(finding, stream, watch)
+
+
+def test_harder_items_rarely_get_a_rater_named_in_any_of_several_labels():
+    tags = replace(DESIGNS["tags"], items=2000)
+    named = [bool(found(*simulate(tags, seed, Shift(None, noise=1.4)), "rater_drift")) for seed in range(20)]
+    assert sum(named) <= 2
 
 
 def test_a_fall_names_a_master_who_is_in_every_pair():

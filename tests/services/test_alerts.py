@@ -39,6 +39,7 @@ def test_drift_in_two_variables_is_one_alert(study):
     store(study, [row | {"variable": name} for name, rows in (("x", DRIFTING), ("y", other)) for row in rows])
     (alert,) = list_alerts(study)
     assert sorted(alert.to_dict()["variables"]) == ["x", "y"]
+    assert all(f"{name}: With the ratings up to" in alert.to_dict()["remeasured"] for name in "xy")
 
 
 def test_an_alert_resolves_on_ratings_that_show_recovery_and_not_when_they_stop(study):
