@@ -34,8 +34,9 @@ SPREADSHEET_ERROR = r"#[¡¿]?[\p{Lu}/0]{3,12}[!?]|#NV|#N/[BD]"  # such as #DIV/
 def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places: Places) -> tuple[Column, Entry]:
     """Each value in one spelling and blank where missing. The entry gains the level if the cells are multi-label."""
     column = without_missing(column, entry, options)
-    errors = column.fitting(SPREADSHEET_ERROR)
-    _refuse(name, column, places, errors, "a spreadsheet error", "Correct the formula, or list the error in --missing.")
+    if matches(column.texts, "#.*").any():  # the full pattern takes milliseconds to compile
+        remedy = "Correct the formula, or list the error in --missing."
+        _refuse(name, column, places, column.fitting(SPREADSHEET_ERROR), "a spreadsheet error", remedy)
     numeric = entry.level in ("interval", "ratio")
     in_lists = matches(column.texts, r"(?s)\[.*\]").any()
     if entry.level != "multilabel":

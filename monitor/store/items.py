@@ -25,7 +25,7 @@ def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: S
     has_items = connection.scalar(sa.select(sa.func.max(items.c.key)).filter_by(study_id=study_id)) is not None
     query = sa.select(*(items.c[name] for name, _ in fields))
     parts = [
-        bulk.fetch(connection, query.where(items.c.id.in_(_ids_of(connection, study_id, part))), fields)
+        bulk.fetch(connection, query.where(_has_key(connection, study_id, part)), fields)
         for part in bulk.chunks(keys.to_pylist() if has_items else [])
     ]
     found = np.concatenate([np.empty(0, fields), *parts])
@@ -34,13 +34,15 @@ def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: S
     return table.take(pc.index_in(keys, value_set=whole(table["key"])))
 
 
-def _ids_of(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> sa.Select[Any]:
-    """One look-up for each key. Given a plain IN, PostgreSQL scans any study that it has no statistics on yet."""
-    each = sa.func.json_each if connection.dialect.name == "sqlite" else sa.func.json_array_elements_text
+def _has_key(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> sa.ColumnElement[bool]:
+    """One look-up for each key. Given any IN, PostgreSQL scans a table that has outgrown its statistics."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    each = sa.func.json_each if is_sqlite else sa.func.json_array_elements_text
     wanted = each(sa.literal(list(keys), sa.JSON)).table_valued("value")
     known = items.alias()
     match = sa.select(known.c.id).where(known.c.study_id == study_id, known.c.key == wanted.c.value)
-    return sa.select(match.scalar_subquery()).select_from(wanted)
+    ids = sa.select(match.scalar_subquery()).select_from(wanted)
+    return items.c.id.in_(ids) if is_sqlite else items.c.id == sa.any_(sa.func.array(ids.scalar_subquery()))
 
 
 def add(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:

@@ -10,8 +10,9 @@ from alembic.script import ScriptDirectory
 
 from monitor.errors import StorageError, UserError
 from monitor.services.access import OPERATOR
-from monitor.services.studies import list_studies, open_database
+from monitor.services.studies import create_study, list_studies, open_database
 from monitor.store import bulk, migrate, ratings, records
+from monitor.store.items import by_keys
 from monitor.store.schema.derived import heartbeats, ledger_blocks
 from monitor.store.schema.studies import items
 from tests.support import import_rows, simulated_rows
@@ -69,6 +70,17 @@ def test_bulk_insert_keeps_awkward_text_and_nulls(any_study):
         bulk.insert(connection, items, {"id": ids, "key": keys, "text": pa.array(texts), "study_id": any_study.id})
         assert [row.text for row in records.find(connection, items)] == texts
         assert bulk.new_ids(connection, items, 1)[0] > ids.max()
+
+
+def test_postgres_looks_items_up_without_reading_the_table(postgres_url):
+    scans = sa.text("SELECT seq_scan FROM pg_stat_xact_user_tables WHERE relname = 'items'")
+    with closing(open_database(postgres_url)) as database:
+        study = create_study(database, OPERATOR, "large")
+        import_rows(study, [{"item": f"i{number}", "rater": "R1", "value": "a"} for number in range(20_000)])
+        with database.reading() as connection:
+            before = connection.scalar(scans)
+            found = by_keys(connection, study.id, pa.array(["i7", "unknown"]))
+            assert (found["key"].to_pylist(), connection.scalar(scans)) == (["i7", None], before)
 
 
 def test_a_job_has_one_holder_at_a_time(any_database):
