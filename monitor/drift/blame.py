@@ -30,7 +30,7 @@ class Blame(NamedTuple):
     partner: int | None = None
 
 
-def blame_rater(change: Change, rater: int, bar: float, variables: int) -> Blame | float:
+def blame_rater(change: Change, rater: int, bar: float, variables: int, *, after_a_fall: bool) -> Blame | float:
     """Or else the evidence still lacking. Standing out from the team by `bar` is enough, whatever the team did."""
     checks, mine = change.checks, change.after
     # If the items changed, others show the same symptom. Those on other items are the cleaner witnesses.
@@ -50,6 +50,8 @@ def blame_rater(change: Change, rater: int, bar: float, variables: int) -> Blame
         )
         # Items that get harder do so in every variable, and each is another chance for a rater to stand out by luck.
         needed = AGAINST_TEAM + math.log(variables) + _signs_of_harder_items(change, ~involved, witnesses, earlier)
+        if after_a_fall and _but_for_one(change, witnesses & apart, earlier) >= bar:
+            found = bar
         if found < min(needed, bar):
             return min(min(needed, bar) - found, WORTH_ANOTHER_LOOK)
 
@@ -75,6 +77,14 @@ def _standing_out(change: Change, witnesses: Mask, earlier: Mask) -> float:
         score = score - change.after * max(0.0, score[change.before].mean() - score[earlier].mean())
     compared = change.after | witnesses
     return contrast_of_checks(score[compared], change.item[compared], change.after[compared]) / change.unevenness
+
+
+def _but_for_one(change: Change, witnesses: Mask, earlier: Mask) -> float:
+    """`_standing_out` without the worst witness. Two who drift at once pass for the team, each the other's alibi."""
+    score = change.score[witnesses]
+    excess = np.bincount(change.checks.rater[witnesses], score - score.sum() / max(1, len(score)), 1)
+    rest = ~change.checks.involve(int(excess.argmax()))
+    return _standing_out(change, witnesses & rest, earlier & rest)
 
 
 def _is_closed_pair(change: Change, rater: int, partner: int) -> bool:

@@ -58,7 +58,11 @@ def review(stream: Stream, watch: Watch, suspicion: Suspicion, known: Sequence[F
     if lacking > 0:
         return lacking
 
-    blame = blame_team(change, subject, stream) if subject < 0 else blame_rater(change, subject, bar, watch.variables)
+    if subject < 0:
+        blame = blame_team(change, subject, stream)
+    else:
+        after_a_fall = any(finding.kind == "team_agreement_fall" and finding.is_open for finding in known)
+        blame = blame_rater(change, subject, bar, watch.variables, after_a_fall=after_a_fall)
     if not isinstance(blame, tuple):
         return blame
     if subject < 0 and blame.kind != "team_drift":

@@ -15,7 +15,7 @@ from monitor.stats.ratings import Ints, Mask
 OWN_SAMPLE, TEAM_SAMPLE = 800, 1600
 # When the team has changed, a rater's baseline starts anew: at once, or after so many ratings if they may be the cause.
 # A master who is in every pair stays a suspect.
-STILL_SUSPECT = 150
+STILL_SUSPECT = 400
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.drift_studies import DESIGNS, Shift, simulate
+from benchmarks.drift_studies import DESIGNS, Design, Shift, simulate
 from monitor.drift.wording import describe_remeasured
 from tests.drift.studies import GRADES, LEANS, TEAM, found, sentence, summary, take
 
@@ -63,6 +63,12 @@ def test_onsets_are_close_to_the_truth():
 
 def test_two_drifters_are_both_named():
     assert sorted(summary(GRADES, LEANS, Shift((4,), lean=-0.8))) == [("rater_drift", 1), ("rater_drift", 4)]
+
+
+def test_two_who_grow_careless_at_once_do_not_pass_for_the_team():
+    studies = (simulate(Design(), seed, Shift((1, 2), noise=2)) for seed in range(12))
+    named = [{finding.rater for finding in found(*study, "rater_drift")} for study in studies]
+    assert named.count({1, 2}) >= 8
 
 
 def test_a_slow_creep_is_caught():
