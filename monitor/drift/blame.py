@@ -48,12 +48,11 @@ def blame_rater(change: Change, rater: int, bar: float, variables: int, *, after
         found, witnesses, earlier = max(
             ((_standing_out(change, *group), *group) for group in groups), key=itemgetter(0)
         )
-        # Items that get harder do so in every variable, and each is another chance for a rater to stand out by luck.
-        needed = AGAINST_TEAM + math.log(variables) + _signs_of_harder_items(change, ~involved, witnesses, earlier)
-        if after_a_fall and _but_for_one(change, witnesses & apart, earlier) >= bar:
-            found = bar
-        if found < min(needed, bar):
-            return min(min(needed, bar) - found, WORTH_ANOTHER_LOOK)
+        if found < bar and not (after_a_fall and _but_for_one(change, witnesses & apart, earlier) >= bar):
+            # Items get harder in every variable at once, and each is another chance for a rater to stand out by luck.
+            needed = AGAINST_TEAM + math.log(variables) + _signs_of_harder_items(change, ~involved, witnesses, earlier)
+            if found < needed:
+                return min(min(needed, bar) - found, WORTH_ANOTHER_LOOK)
 
     # If a partner moved, the symptom shows in all who meet that partner, and never without them.
     beside = checks.partners[:, mine]
