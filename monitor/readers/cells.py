@@ -78,10 +78,10 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
     ).filled
     passed_over = summaries | consensus | empty | repeated_headers(sheet, options)
     at: Ints | slice = slice(None)
-    if len(blocks) > 1 or passed_over.any():
-        rows = np.flatnonzero(~passed_over)
-        row_by_row = (rows[:, None] + np.arange(len(blocks)) * len(sheet)).ravel()
-        at = rows.repeat(len(blocks))
+    if len(blocks) > 1 or passed_over.any() or sheet.asked:
+        read = [~passed_over & sheet.asked.get(block.value or "", True) for block in blocks]
+        at, block_at = np.nonzero(np.column_stack(read))
+        row_by_row = at + block_at * len(sheet)
         columns = {role: cells.take(row_by_row) for role, cells in columns.items()}
         by_row = {role: cells.take(at) for role, cells in by_row.items()}
     counts = {"totals": np.count_nonzero(summaries), "consensus rows": np.count_nonzero(consensus & ~summaries)}

@@ -33,8 +33,9 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
     filled = [sum(1 for cell in row if cell.strip()) for row in head]
     if not any(filled):
         return 0
-    for at, row in enumerate(head):
-        if "ResponseId" in row:  # Qualtrics, whose second row has the friendlier names
+    used = [at for at, count in enumerate(filled) if count]
+    for number, at in enumerate(used):
+        if _heads_a_survey(head[at], [head[below] for below in used[number + 1 : number + 3]]):
             return at
     counts = [count for count in filled if count]
     usual = median_low(counts[len(counts) // 2 :])
@@ -46,6 +47,13 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
         at for at, count in enumerate(filled) if count >= min(2, usual) and count + (not head[at][0].strip()) >= usual
     ]
     return next((at for at in full if role_of(head[at][0]) == "item"), full[0])
+
+
+def _heads_a_survey(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Qualtrics has friendlier names in its second row, and ids in its third. Its oldest format starts with `V1`."""
+    if "ResponseId" in row or "ResponseSet" in row or ("V1" in row and any("ResponseSet" in one for one in below[:1])):
+        return True
+    return any(cell.startswith(('{"ImportId"', "{'ImportId'")) for one in below[1:] for cell in one[:1])
 
 
 def to_columns(place: str, rows: Iterable[Sequence[str]], width: int) -> list[pa.ChunkedArray]:

@@ -1,6 +1,5 @@
 """The shape of a sheet: long, wide or a column per item. What is not clear is an error that names the option."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -26,7 +25,6 @@ from monitor.readers.sheet import Sheet, counted, listed
 from monitor.readers.wide import UNNAMED_VARIABLE, Block, rater_blocks
 
 _FEW_REFERENCES = 20
-LOOPED = re.compile(r"(\d+)[_ ](.+)")  # a survey's question, repeated for each numbered item
 
 
 class NoRatingsError(UserError):
@@ -62,11 +60,8 @@ def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: st
         options = replace(options, item=options.item or _first_column(sheet, options))
     elif columns := _item_columns(sheet, options):
         options = replace(options, item_columns=tuple(columns), item=())
-        looped = [LOOPED.fullmatch(name) if sheet.tool else None for name in columns]
-        blocks = [
-            Block(name, loop[2] if loop else UNNAMED_VARIABLE, rater, item=loop[1] if loop else name)
-            for name, loop in zip(columns, looped, strict=True)
-        ]
+        about = {name: sheet.questions.get(name, (name, UNNAMED_VARIABLE)) for name in columns}
+        blocks = [Block(name, variable, rater, item=item) for name, (item, variable) in about.items()]
     else:
         options = replace(options, item=options.item or text_as_item(sheet, options))
         options = replace(options, value=options.value or _value_columns(sheet, options, codebook))

@@ -17,7 +17,7 @@ from monitor.readers.records import from_frame, from_records
 from monitor.readers.references import recognise_references
 from monitor.readers.sheet import Sheet, counted, listed
 from monitor.readers.tabs import cells_of_file, main_sheet
-from monitor.readers.tools import label_studio, raterwatch, with_tool
+from monitor.readers.tools import label_studio, raterwatch, settled, with_tool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +55,7 @@ def read_files(
         for source in sources
         for _, sheets in groupby(load(source, options), lambda sheet: sheet.file)
     ]
+    loaded = settled(loaded, options, codebook)
     options = raterwatch.options_for([sheet for sheets in loaded for sheet in sheets], options)
     files = [cells_of_file(sheets, options, codebook, alone=len(loaded) == 1) for sheets in loaded]
     reading = assemble(files, options, codebook, rated=True)
@@ -88,8 +89,11 @@ def read_label_studio(
     codebook: Codebook = _NO_CODEBOOK,
     *,
     name: str,
+    config: str | None = None,
 ) -> Reading:
-    return _read_sheet(label_studio.from_tasks(name, tasks, range(1, len(tasks) + 1), options), options, codebook)
+    """`config` is the project's labelling configuration, where it is known."""
+    sheet = label_studio.from_tasks(name, tasks, range(1, len(tasks) + 1), options, config)
+    return _read_sheet(sheet, options, codebook)
 
 
 def read_references(source: Source, options: ReadOptions = _NO_OPTIONS, codebook: Codebook = _NO_CODEBOOK) -> Reading:
@@ -110,6 +114,6 @@ def preview(source: Source, options: ReadOptions = _NO_OPTIONS) -> Preview:
 
 
 def _read_sheet(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Reading:
-    sheet = with_tool(sheet, options, codebook)
+    [[sheet]] = settled([[with_tool(sheet, options, codebook)]], options, codebook)
     options = raterwatch.options_for([sheet], options)
     return assemble([cells_of_file([sheet], options, codebook, alone=True)], options, codebook, rated=True)

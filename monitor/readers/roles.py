@@ -18,6 +18,8 @@ _SECONDS_TAKEN = r"\d{1,4}([.,]\d+)?"
 
 
 def with_tool_defaults(sheet: Sheet, given: ReadOptions) -> ReadOptions:
+    if sheet.questions:  # the tool's reader has chosen these columns by the two options
+        given = replace(given, value=(), item_columns=())
     unset = {one.name: getattr(sheet.defaults, one.name) for one in fields(given) if not getattr(given, one.name)}
     if given.rater or given.rater_columns:
         unset.pop("rater_from_file", None)

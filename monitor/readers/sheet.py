@@ -39,6 +39,9 @@ class Sheet:
     defaults: ReadOptions = field(default_factory=ReadOptions)
     declared: Codebook = field(default_factory=dict)
     marks: tuple[str, ...] = ()  # columns that go into the reading as they are
+    asked: Mapping[str, Mask] = field(default_factory=dict)  # by column, the only rows that were asked its question
+    questions: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # by a survey's column: item and variable
+    doubt: str | None = None  # why the export cannot be read without further options; a preview still shows it
 
     @staticmethod
     def of(file: str, header: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray], first_row: int) -> "Sheet":
@@ -84,7 +87,8 @@ class Sheet:
             return self
         kept = to_arrow(~rows)
         cells = {name: column.filter(kept) for name, column in self.cells.items()}
-        sheet = replace(self, cells=cells, rows=self.rows[~rows])
+        asked = {name: mask[~rows] for name, mask in self.asked.items()}
+        sheet = replace(self, cells=cells, rows=self.rows[~rows], asked=asked)
         return sheet.counting(reason, int(rows.sum())) if reason else sheet
 
     def counting(self, reason: str, left_out: int) -> "Sheet":

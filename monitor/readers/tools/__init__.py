@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
@@ -37,3 +38,11 @@ def with_tool(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet:
     if sheet.tool:
         return sheet
     return next((found for adapt in _FLAT_EXPORTS if (found := adapt(sheet, options, codebook)) is not None), sheet)
+
+
+def settled(files: list[list[Sheet]], _options: ReadOptions, _codebook: Codebook) -> list[list[Sheet]]:
+    """What only all the sheets of a reading can settle. Stops at an export that could mean two things."""
+    for sheet in (sheet for sheets in files for sheet in sheets):
+        if sheet.doubt:
+            raise UserError(f"{sheet.place}: {sheet.doubt}")
+    return files

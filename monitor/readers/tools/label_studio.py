@@ -20,7 +20,9 @@ _REGION_FIELDS = {"start", "x", "points", "rle", "ranges", "sequence"}
 _OWN_COLUMNS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 
 
-def from_tasks(file: str, tasks: Sequence[Record], rows: Sequence[int], options: ReadOptions) -> Sheet:
+def from_tasks(
+    file: str, tasks: Sequence[Record], rows: Sequence[int], options: ReadOptions, _config: str | None = None
+) -> Sheet:
     """Drafts and predictions stand apart from a task's annotations, and are not read."""
     flat = Flattened()
 

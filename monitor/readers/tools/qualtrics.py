@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from monitor.readers import names
 from monitor.readers.codebook import Codebook
-from monitor.readers.layout import LOOPED
 from monitor.readers.likeness import alike
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
@@ -23,6 +23,7 @@ _OWN_COLUMNS = re.compile(
     r"|.*(_TEXT|_DO|_DO_.*|_(First|Last) Click|_Page Submit|_Click Count)"
 )
 _NOT_A_RESPONSE = r"(?i).*(preview|test|spam).*|1|2|8|9|12|17|40"  # a `Status`, in words or as its code
+LOOPED = re.compile(r"(\d+)[_ ](.+)")
 _UNANSWERED = "-99"  # what an option of the export writes for a question that was seen and skipped
 
 
@@ -51,6 +52,9 @@ def from_survey(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Shee
         layout = {"item_columns": tuple(list(filter(LOOPED.fullmatch, answers)) or alike(sheet, answers))}
         if (others := [name for name in answers if name not in layout["item_columns"]]) and not options.item_columns:
             sheet = sheet.noting(f"Questions unlike the rest are read only with --item-columns: {listed(others)}.")
+        if not options.item_columns and not options.value:
+            loops = filter(None, map(LOOPED.fullmatch, answers))
+            sheet = replace(sheet, questions={loop[0]: (loop[1], loop[2]) for loop in loops})
     timezone = ids.get(time or "", {}).get("timeZone")
     zone = timezone if isinstance(timezone, str) and timezone != "Z" else None
     return exported(sheet, "Qualtrics", (), rater=rater, time=time, timezone=zone, **layout)
