@@ -4,19 +4,25 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from decimal import Decimal
+from math import gcd
 
 import numpy as np
 import pyarrow as pa
 
 from monitor.arrow import matches, to_arrow, to_numpy
 from monitor.errors import UserError
+from monitor.readers import limits
 from monitor.readers.codebook import Entry
 from monitor.stats.ratings import Floats, Level, Scale
 
 NUMBER = r"[+-]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][+-]?0?[0-9]{1,2})?"
 MOST_NOMINAL_NUMBERS = 12
+# Characters that show as nothing and come along with pasted text. Joiners also shape Persian words and emoji.
+INVISIBLE = "\x00\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff"
+JOINERS = "\u034f\u200c\u200d\ufe00-\ufe0f"
+_UNSEEN = re.compile(f"[{INVISIBLE}{JOINERS}\x01-\x08\x0e-\x1b\x7f]")
 _is_number = re.compile(NUMBER).fullmatch
 
 
@@ -26,9 +32,18 @@ def rater_key(text: str) -> str:
 
 
 def match_key(text: str) -> str:
-    """As `rater_key`, and equal for two spellings of one number."""
-    key = rater_key(text)
-    return f"{Decimal(key).normalize() + 0:f}" if _is_number(key) else key
+    """As `rater_key`, whatever invisible characters it has. `1.0` is `1`, but the codes `1.1` and `1.10` are two."""
+    key = rater_key(_UNSEEN.sub("", text))
+    if not _is_number(key):
+        return key
+    number = Decimal(key)
+    return str(int(number)) if number == int(number) else f"{number:f}"
+
+
+def number_key(text: str) -> str:
+    """As `match_key`, on a scale whose numbers are amounts: `2.5` is `2.50`."""
+    key = match_key(text)
+    return key.rstrip("0") if "." in key and _is_number(key) else key
 
 
 def natural_order(text: str) -> tuple[tuple[int, float, str], ...]:
@@ -38,12 +53,13 @@ def natural_order(text: str) -> tuple[tuple[int, float, str], ...]:
     return (*((0, float(part), "") if _is_number(part) else (1, 0.0, part) for part in parts), (-1, 0.0, text))
 
 
-def category_key(categories: Iterable[str]) -> Callable[[str], str]:
-    """`match_key`, except that declared categories which it would merge (`a` and `A`) stay apart."""
+def category_key(categories: Iterable[str], level: Level | None = None) -> Callable[[str], str]:
+    """The key of a value at that level. Declared categories which it would merge (`a` and `A`) stay apart."""
+    key = number_key if level in ("ordinal", "interval", "ratio") else match_key
     declared = set(categories)
-    uses = Counter(map(match_key, declared))
-    apart = {category for category in declared if uses[match_key(category)] > 1}
-    return lambda text: f"\0{text.strip()}" if text.strip() in apart else match_key(text)
+    uses = Counter(map(key, declared))
+    apart = {category for category in declared if uses[key(category)] > 1}
+    return lambda text: f"\0{text.strip()}" if text.strip() in apart else key(text)
 
 
 def declared_keys(entry: Entry) -> set[str]:
@@ -53,7 +69,7 @@ def declared_keys(entry: Entry) -> set[str]:
 
 def meaning(entry: Entry) -> Callable[[str], str]:
     """From a spelling to the key of the category that it means, through any chain of aliases."""
-    key = category_key(entry.categories)
+    key = category_key(entry.categories, entry.level)
     aliases = {key(alias): key(category) for alias, category in entry.aliases.items()}
 
     def resolve(text: str) -> str:
@@ -129,6 +145,18 @@ def assumption(name: str, entry: Entry, scale: Scale) -> str:
     return f"{name!r} is taken as nominal. If its categories have an order, use {remedy}."
 
 
+def unused_grades(used: Collection[str]) -> list[str]:
+    """The whole numbers between the grades in use, which keep those at their distances. `used` are keys."""
+    if len(used) < 2 or not all(re.fullmatch("-?[0-9]+", grade) for grade in used):
+        return []
+    lowest, *others = sorted(map(int, used))
+    span = others[-1] - lowest
+    step = gcd(*(grade - lowest for grade in others)) if span > MOST_NOMINAL_NUMBERS else 1  # 0 to 100 in tens
+    if span // step >= limits.CATEGORIES:
+        return []
+    return [grade for grade in map(str, range(lowest, others[-1], step)) if grade not in used]
+
+
 def _measurements(spellings: pa.Array, entry: Entry) -> Floats:
     values = numbers(spellings)
     merged = [float(key) for key in map(match_key, entry.aliases) if _is_number(key)]
@@ -145,14 +173,16 @@ def _measurements(spellings: pa.Array, entry: Entry) -> Floats:
 
 def _categories(labels: Iterable[str], entry: Entry) -> tuple[tuple[str, ...], dict[str, int]]:
     """The categories in order, and the position of each label among them."""
-    resolve, key = meaning(entry), category_key(entry.categories)
+    resolve, key = meaning(entry), category_key(entry.categories, entry.level)
     meant = {label: resolve(label) for label in labels}
     categories = entry.categories
     if not categories:
         names: dict[str, str] = {}
         for spelling in (*entry.aliases.values(), *meant):
             names.setdefault(key(spelling), spelling.strip())
-        categories = tuple(sorted((names[found] for found in set(meant.values())), key=natural_order))
+        used = set(meant.values())
+        unused = unused_grades(used) if entry.level == "ordinal" else []
+        categories = tuple(sorted([*(names[found] for found in used), *unused], key=natural_order))
         if entry.level == "ordinal" and len(categories) > 1 and not all(map(_is_number, meant.values())):
             raise UserError(
                 f"Ordered words need a declared order. List them, lowest first, with --categories or in the codebook: "

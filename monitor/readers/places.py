@@ -38,3 +38,9 @@ class Places:
             rows = len(np.unique(self.row[faulty] * len(self.file.texts) + self.file.codes[faulty]))
             count = f"row {self.row[faulty][0]} has" if rows == 1 else f"{rows:,} rows have"
             raise UserError(f"{self.files(faulty)}: {count} {fault}. {remedy}", self.problems(faulty, describe))
+
+    def refuse_values(self, name: str, column: Column, faulty: Mask, fault: str, remedy: str) -> None:
+        """As `refuse`, for cells of the variable `name`, of which it shows the first few."""
+        if faulty.any():
+            found = listed(column.take(faulty).compact().distinct()[:3])
+            self.refuse(faulty, f"{fault} in {name!r} ({found})", remedy, lambda at: f"{name} is {column[at][:80]!r}")

@@ -16,14 +16,14 @@ from monitor.arrow import to_arrow, to_numpy
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
 from monitor.readers.codebook import Codebook
-from monitor.readers.coding import rater_key
+from monitor.readers.coding import INVISIBLE, JOINERS, rater_key
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.stats.ratings import Ints, Mask
 
 NAMES_SHOWN = 12
 _HEAD_CELLS = 50
-_INVISIBLE = "[\\x00\u200b\ufeff]"
+_INVISIBLE = f"[{INVISIBLE}]|^[{JOINERS}]+|[\u200c\u200d]+$"
 
 
 @dataclass(frozen=True)

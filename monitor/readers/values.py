@@ -16,6 +16,7 @@ from monitor.readers.coding import (
     match_key,
     meaning,
     natural_order,
+    number_key,
     numbers,
 )
 from monitor.readers.column import Column
@@ -24,7 +25,7 @@ from monitor.readers.labels import evident_separator, splitter, written_list
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.sheet import listed
-from monitor.readers.units import refuse_units
+from monitor.readers.value_checks import ask_about_far_grades, ask_about_numbered_codes, ask_about_skips, refuse_units
 from monitor.stats.ratings import Floats, Mask
 
 MISSING = ("NA", "NaN", "#N/A", "NULL", ".")
@@ -36,8 +37,10 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
     column = without_missing(column, entry, options)
     if matches(column.texts, "#.*").any():  # the full pattern takes milliseconds to compile
         remedy = "Correct the formula, or list the error in --missing."
-        _refuse(name, column, places, column.fitting(SPREADSHEET_ERROR), "a spreadsheet error", remedy)
+        places.refuse_values(name, column, column.fitting(SPREADSHEET_ERROR), "a spreadsheet error", remedy)
     numeric = entry.level in ("interval", "ratio")
+    if not numeric and not entry.categories:
+        ask_about_skips(name, column, entry, places)
     in_lists = matches(column.texts, r"(?s)\[.*\]").any()
     if entry.level != "multilabel":
         column = _unwrapped(name, column, entry, places) if in_lists else column
@@ -46,6 +49,8 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
         if numeric or (entry.level != "nominal" and not _all_declared(column, entry) and not options.separator):
             column = plain_numbers(column, places, options.decimal, declared_numeric=bool(entry.level))
             column = without_missing(column, entry, options) if options.missing else column
+            if not numeric and not entry.categories:
+                ask_about_numbered_codes(name, column, entry, places)
 
     values = numbers(column.texts)
     words = np.isnan(values)
@@ -54,7 +59,9 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
 
     if not entry.level and not entry.categories and len(values) > 2 and np.count_nonzero(words) == 1:
         dashes = column.fitting("[-–—]+")
-        _refuse(name, column, places, dashes, "a dash among numbers", "List it in --missing, or use --level nominal.")
+        places.refuse_values(
+            name, column, dashes, "a dash among numbers", "List it in --missing, or use --level nominal."
+        )
     if entry.level is None:
         texts = [text for text in column.distinct() if text not in entry.categories]
         several = any(written_list(text) is not None for text in texts) if in_lists else evident_separator(texts, entry)
@@ -62,19 +69,22 @@ def clean(name: str, column: Column, entry: Entry, options: ReadOptions, places:
     if entry.level == "multilabel":
         return _label_sets(name, column, entry, options, places), entry
     _check_count(name, len(column.texts), places)
-    column = column.fold(category_key(entry.categories))
+    column = column.fold(category_key(entry.categories, entry.level))
+    if entry.level == "ordinal" and not entry.categories:
+        ask_about_far_grades(name, column, places)
     _check_categories(name, column, entry, places)
     return column, entry
 
 
 def without_missing(column: Column, entry: Entry, options: ReadOptions) -> Column:
     declared = declared_keys(entry)
-    missing = (set(map(match_key, MISSING)) - declared) | set(map(match_key, options.missing))
+    key = match_key if entry.level in ("nominal", "multilabel") or entry.categories else number_key
+    missing = (set(map(key, MISSING)) - declared) | set(map(key, options.missing)) | {""}
     values = numbers(column.texts)
-    absent = np.isin(values, numbers(strings(missing)))
-    words = np.flatnonzero(np.isnan(values))
-    lists = (written_list(text) or [text] for text in column.texts.take(to_arrow(words)).to_pylist())
-    absent[words] = [len(labels) == 1 and match_key(labels[0]) in missing for labels in lists]
+    suspects = np.flatnonzero(np.isnan(values) | np.isin(values, numbers(strings(missing))))
+    lists = (written_list(text) or [text] for text in column.texts.take(to_arrow(suspects)).to_pylist())
+    absent = np.zeros(len(values), np.bool_)
+    absent[suspects] = [len(labels) == 1 and key(labels[0]) in missing for labels in lists]
     return column.blanked(column.spread(absent, False)).compact() if absent.any() else column
 
 
@@ -85,7 +95,9 @@ def _unwrapped(name: str, column: Column, entry: Entry, places: Places) -> Colum
     if not entry.level and any(len(labels) != 1 for labels in lists.values()):
         return column
     several = column.where(lambda text: len(lists.get(text, ())) > 1)
-    _refuse(name, column, places, several, "several labels", f"It is declared {entry.level}; use --level multilabel.")
+    places.refuse_values(
+        name, column, several, "several labels", f"It is declared {entry.level}; use --level multilabel."
+    )
     return column.map(lambda text: "".join(lists.get(text, [text])))
 
 
@@ -105,10 +117,12 @@ def _measurements(name: str, column: Column, entry: Entry, places: Places) -> Co
         aliased = set(map(match_key, entry.aliases))
         words = column.spread(np.isnan(values), False) & ~column.where(lambda text: match_key(text) in aliased)
         remedy = "Correct it, list it in --missing if it means not rated, or use --level nominal if these are codes."
-        _refuse(name, column, places, words, "a value that is not a number", remedy)
+        places.refuse_values(name, column, words, "a value that is not a number", remedy)
     if entry.level == "ratio":
         negative = column.spread(values < 0, False)
-        _refuse(name, column, places, negative, "a negative number", "Use --level interval, or list it in --missing.")
+        places.refuse_values(
+            name, column, negative, "a negative number", "Use --level interval, or list it in --missing."
+        )
     _check_categories(name, column, entry, places)
     _, first, same = np.unique(values, return_index=True, return_inverse=True, equal_nan=False)
     return column if len(first) == len(values) else column.respell(column.texts.take(to_arrow(first[same])))
@@ -130,7 +144,7 @@ def _label_sets(name: str, column: Column, entry: Entry, options: ReadOptions, p
 
 
 def _undeclared(column: Column, entry: Entry) -> Mask:
-    resolve, declared = meaning(entry), set(map(category_key(entry.categories), entry.categories))
+    resolve, declared = meaning(entry), set(map(category_key(entry.categories, entry.level), entry.categories))
 
     def is_outside(text: str) -> bool:
         labels = label_list(text) if entry.level == "multilabel" else None
@@ -145,20 +159,14 @@ def _check_categories(name: str, column: Column, entry: Entry, places: Places) -
             f"The categories are {listed(entry.categories)}. Correct the value, add it to --categories or the "
             "codebook, or list it in --missing if it means not rated."
         )
-        _refuse(name, column, places, _undeclared(column, entry), "a value outside the categories", remedy)
+        places.refuse_values(name, column, _undeclared(column, entry), "a value outside the categories", remedy)
     elif entry.level == "ordinal":
         meant = column.map(meaning(entry))
         words = meant.spread(np.isnan(numbers(meant.texts)), False)
         remedy = "Ordered words need --categories, lowest first; words that mean not rated go in --missing."
-        _refuse(name, column, places, words, "a word with no declared order", remedy)
+        places.refuse_values(name, column, words, "a word with no declared order", remedy)
 
 
 def _check_count(name: str, count: int, places: Places) -> None:
     remedy = "Name a column of codes with --value, or use --level interval for measurements."
     limits.check(f"{places.files()}: {name!r}", count, limits.CATEGORIES, "categories", remedy)
-
-
-def _refuse(name: str, column: Column, places: Places, faulty: Mask, fault: str, remedy: str) -> None:
-    if faulty.any():
-        found = listed(column.take(faulty).compact().distinct()[:3])
-        places.refuse(faulty, f"{fault} in {name!r} ({found})", remedy, lambda at: f"{name} is {column[at][:80]!r}")

@@ -9,7 +9,7 @@ from monitor.errors import UserError
 from monitor.readers import limits
 from monitor.readers.cells import Cells
 from monitor.readers.codebook import Codebook, Entry
-from monitor.readers.coding import assumption, encode, match_key
+from monitor.readers.coding import assumption, encode, match_key, meaning, unused_grades
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
@@ -64,7 +64,7 @@ def clean_variables(
     if errors:
         more = f" {len(errors) - 1} more of the columns have faults too." if errors[1:] else ""
         raise UserError(f"{errors[0]}{more}", [problem for error in errors for problem in error.problems])
-    notes += _assumptions(split["value"], entries)
+    notes += _assumptions(split["value"], entries) + _unused_grades(split["value"], entries)
     joined = {role: _back_in_place(columns, rows, len(variable)) for role, columns in split.items()}
     return Variables({"variable": variable, **joined}, entries, notes)
 
@@ -78,6 +78,16 @@ def _assumptions(values: Mapping[str, Column], entries: Mapping[str, Entry]) -> 
     if others := undeclared[ASSUMPTIONS_SAID:]:
         said.append(f"The levels of {listed(others)} are assumed too. Declare them with --codebook.")
     return said
+
+
+def _unused_grades(values: Mapping[str, Column], entries: Mapping[str, Entry]) -> list[str]:
+    graded = (name for name, entry in entries.items() if entry.level == "ordinal" and not entry.categories)
+    unused = {name: unused_grades(set(map(meaning(entries[name]), values[name].distinct()))) for name in graded}
+    return [
+        f"Nobody gave {listed(grades, 'or')} for {name!r}. Unused grades count, unless --categories leaves them out."
+        for name, grades in unused.items()
+        if grades
+    ][:ASSUMPTIONS_SAID]
 
 
 def _named_as_declared(variable: Column, codebook: Codebook, places: Places) -> Column:
@@ -132,13 +142,13 @@ def _ask_about_blanks(
             )
 
 
-def _with_blanks_filled(values: Mapping[str, Column], meaning: str) -> dict[str, Column]:
+def _with_blanks_filled(values: Mapping[str, Column], blank: str) -> dict[str, Column]:
     """Where some variables are tick boxes, a blank in the others still means not rated."""
-    others = {name: _few_keys(column) - set(map(match_key, (meaning, *MISSING))) for name, column in values.items()}
+    others = {name: _few_keys(column) - set(map(match_key, (blank, *MISSING))) for name, column in values.items()}
     tick_boxes = [name for name, keys in others.items() if len(keys) <= 1]
     filled = {}
     for name in tick_boxes if any(others[name] for name in tick_boxes) else values:
         column = values[name]
         source = np.where(column.filled, np.arange(len(column)), len(column))
-        filled[name] = Column.concat([column, Column.repeat(meaning, 1)]).take(source).compact()
+        filled[name] = Column.concat([column, Column.repeat(blank, 1)]).take(source).compact()
     return filled

@@ -34,7 +34,7 @@ class Speller:
 
     def __init__(self, variable: Variable, seen: Iterable[str] = ()) -> None:
         entry = variable.entry
-        key = category_key(entry.categories)
+        key = category_key(entry.categories, entry.level)
         self._resolve = meaning(entry)
         self._names = {key(name): name for name in (*entry.aliases.values(), *seen, *entry.categories)}
         self._is_multilabel = entry.level == "multilabel"
