@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from monitor.cli.output import table_text
+from monitor.readers.sheet import counted as tally
 from monitor.stats.headline import reading
 from monitor.stats.wording import (
     CATEGORY_LABELS,
@@ -28,6 +29,8 @@ def render(variable: Json) -> str:
     headline = variable["headline"]
     counts = ", ".join(counted(variable[f"{noun}s"], noun) for noun in ("rating", "item", "rater"))
     title = f"{variable['name']} ({variable['level']}): {counts}; {variable['shared_items']:,} shared"
+    if left_out := tally(variable.get("left_out", {})):
+        title += f"\nLeft out: {left_out}"
     if not variable["shared_items"]:
         return f"{title}\n\n{_wrapped(headline['reason'])}"
     figure = f"{headline['label']}: {spell(headline['statistic'], headline['value'])}"
@@ -40,6 +43,7 @@ def render(variable: Json) -> str:
         _statistics(variable["statistics"]),
         *_categories(variable),
         *_pairs(variable),
+        *_groups(variable),
         _wrapped(f"For a paper: {variable['sentence']}"),
     ]
     return "\n\n".join(parts)
@@ -87,6 +91,19 @@ def _pairs(variable: Json) -> Iterator[str]:
     ]
     table = table_text(("Pair", "n", *(LABELS[name].partition(", ")[0] for name in names)), rows)
     yield table + _remainder(len(pairs), "with most shared items")
+
+
+def _groups(variable: Json) -> Iterator[str]:
+    """Each by the statistic that heads the whole variable, where the group has it, so that they can be compared."""
+    rows = []
+    for group in variable.get("groups", ()):
+        statistics, name = group["against_master"] or group["statistics"], variable["headline"]["statistic"]
+        name = name if name in statistics else group["headline"]["statistic"]
+        agreement, figure = (spell_figure(each, statistics[each]) for each in ("percent_agreement", name))
+        rows.append((group["name"], f"{group['shared_items']:,}", agreement, LABELS[name].partition(", ")[0], figure))
+    if rows:
+        more = f"\nSmaller groups that are not shown: {n:,}." if (n := variable["groups_left_out"]) else ""
+        yield table_text(("Group", "n", LABELS["percent_agreement"], "Statistic", "Value (95% CI)"), rows) + more
 
 
 def _remainder(count: int, which: str) -> str:

@@ -47,6 +47,8 @@ _OPTIONS = (
     _column("--ignore", "A column to pass over, whatever its name suggests. Repeatable.", multiple=True),
     _list("--rater-columns", "A wide sheet: the raters' columns, or the raters in columns such as tone_A."),
     _list("--item-columns", "A row per rater: the items' columns, or a pattern such as 'Q*'."),
+    _list("--count-columns", "A table of counts: a column for each category, with how many raters chose it."),
+    click.option("--no-header", is_flag=True, help="The first row is data. Columns go by their numbers, from 1."),
     click.option("--rater-from-file", is_flag=True, help="One file per rater, named after the rater."),
     click.option("--rater-from-sheet", is_flag=True, help="One sheet per rater, named after the rater."),
     click.option("--sheet", metavar="NAME", multiple=True, help="Read only this sheet of a workbook. Repeatable."),
@@ -86,10 +88,8 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def report_reading(reading: "Reading") -> None:
-    """Says on standard error what was understood, what was left out and what is in conflict."""
+    """Says on standard error what was understood, and what is in conflict."""
     lines = list(reading.understood)
-    if reading.left_out:
-        lines.append(f"Left out: {', '.join(f'{count:,} {reason}' for reason, count in reading.left_out.items())}.")
     if reading.conflicts:
         count = reading.ratings["conflict"].chunk(0).true_count
         lines.append(f"Ratings in conflict with an earlier row: {count:,}. All are kept, and the first row counts.")

@@ -13,6 +13,7 @@ from monitor.cli.reading import reading_options, report_reading
 from monitor.readers.options import ReadOptions
 
 if TYPE_CHECKING:
+    from monitor.readers.reading import Reading
     from monitor.services.access import Study
     from monitor.services.timeline import Timeline
 
@@ -24,11 +25,12 @@ _SHARE = NumberRange(0, 1, min_open=True, max_open=True)
 @reading_options
 @click.option("--master", metavar="RATER", help="The master coder, whom the others are held against.")
 @json_option
-def agree(as_json: bool, **reading: Any) -> None:
+def agree(as_json: bool, **given: Any) -> None:
     """Agreement of files, with no database."""
-    from monitor.services.summary import describe_variable
+    from monitor.services.unstored import describe_reading
 
-    _print_agreement({"variables": [describe_variable(timeline) for timeline in _timelines(**reading)]}, as_json)
+    reading, timelines, account = _read(**given)
+    _print_agreement({"variables": describe_reading(reading, timelines), "account": account}, as_json)
 
 
 @click.command()
@@ -37,14 +39,14 @@ def agree(as_json: bool, **reading: Any) -> None:
 @click.option("--target", type=_SHARE, default=0.667, show_default=True, help="The agreement that the team must keep.")
 @click.option("--false-alarm-rate", type=_SHARE, default=0.05, show_default=True, help="The chance of any false alert.")
 @json_option
-def drift(target: float, false_alarm_rate: float, as_json: bool, **reading: Any) -> None:
+def drift(target: float, false_alarm_rate: float, as_json: bool, **given: Any) -> None:
     """Replay files through the drift detector, with no database."""
     from monitor.services.findings import Watched, causes
 
-    watched = (Watched(timeline, target, false_alarm_rate) for timeline in _timelines(**reading))
-    _print_alerts(
-        [cause.to_dict() for cause in causes(found for each in watched for found in each.findings())], as_json
-    )
+    reading, timelines, account = _read(**given)
+    reading.require_raters("cannot show who drifted")
+    findings = (found for timeline in timelines for found in Watched(timeline, target, false_alarm_rate).findings())
+    _print_alerts([cause.to_dict() for cause in causes(findings)], as_json, account=account)
 
 
 @click.command()
@@ -71,14 +73,19 @@ def alerts(study: "Study", withdrawn: bool, as_json: bool) -> None:
     _print_alerts([alert.to_dict() for alert in list_alerts(study, withdrawn=withdrawn)], as_json)
 
 
-def _timelines(
+def _read(
     files: Sequence[Path], options: ReadOptions, codebook_file: Path | None, master: str | None = None
-) -> "list[Timeline]":
+) -> "tuple[Reading, list[Timeline], dict[str, Any]]":
+    """Says on standard error how the files were read, and gives that account for JSON too."""
+    from monitor.services.accounting import account_for
     from monitor.services.unstored import read_paths, timelines_of
 
     reading = read_paths(files, options, codebook_file)
     report_reading(reading)
-    return timelines_of(reading, master)
+    timelines = timelines_of(reading, master)
+    account = account_for(reading, timelines)
+    say(str(account), err=True)
+    return reading, timelines, account.to_dict()
 
 
 def _print_agreement(result: dict[str, Any], as_json: bool) -> None:
@@ -90,12 +97,12 @@ def _print_agreement(result: dict[str, Any], as_json: bool) -> None:
     say("\n\n".join(map(render, result["variables"])) or "This study has no ratings yet.")
 
 
-def _print_alerts(found: list[dict[str, Any]], as_json: bool) -> None:
+def _print_alerts(found: list[dict[str, Any]], as_json: bool, **beside: object) -> None:
     from monitor.services.findings import NOTE_KINDS, TITLES, split_notes
 
     result = split_notes(found)
     if as_json:
-        print_json(result)
+        print_json({**result, **beside})
         return
     if not result["alerts"]:
         say("No alerts.")

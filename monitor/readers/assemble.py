@@ -1,23 +1,28 @@
 """The cells of every sheet to one reading, by the data rules."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from monitor.arrow import end_to_end, to_arrow
-from monitor.readers.cells import Cells
+from monitor.arrow import to_arrow
+from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.column import Column, distinct_rows
+from monitor.readers.key_checks import check_answers, check_texts
 from monitor.readers.keys import require_keys
 from monitor.readers.notes import near_misses, sheet_notes
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.reading import ITEMS_SCHEMA, RATINGS_SCHEMA, REFERENCES_SCHEMA, Reading
 from monitor.readers.repeats import find_repeats
+from monitor.readers.roles import with_chosen_columns
+from monitor.readers.rows import Rows
+from monitor.readers.sheet import listed
+from monitor.readers.timed_rows import refuse_timed_rows
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
 from monitor.readers.tools.raterwatch import MARKS
@@ -26,39 +31,46 @@ from monitor.readers.wide import passed_over
 from monitor.stats.ratings import Ints, Mask
 
 Columns = Mapping[str, Column]
+_SPELLED_ALIKE = {"rater": rater_key, "round": match_key}
 
 
-def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: Codebook, *, rated: bool) -> Reading:
-    """`files` holds the sheets of each file. `rated` is false for a file of items and references alone."""
-    parts = [part for sheets in files for part in sheets]
-    cells, places = _joined(files)
-    written = cells["value"] if rated else cells.get("reference", cells["value"])
-    named = require_keys(written, cells, options, places, rated=rated)
-    notes = sheet_notes(parts)
+def assemble(rows: Rows, options: ReadOptions, codebook: Codebook, *, rated: bool) -> Reading:
+    """`rated` is false for a file of items and references alone."""
+    try:
+        return _assemble(rows, options, codebook, rated=rated)
+    except UserError as error:
+        raise with_chosen_columns(error, rows.options, rows.parts[0].given) from None
+
+
+def _assemble(rows: Rows, options: ReadOptions, codebook: Codebook, *, rated: bool) -> Reading:
+    parts = rows.parts
+    written = rows["value"] if rated else rows.cells.get("reference", rows["value"])
+    named = require_keys(written, rows.cells, options, rows.places, rated=rated)
+    notes = sheet_notes(parts) + check_texts(rows)
     times, date_order = rating_times(parts, notes)
-    variables = clean_variables(cells, parts, options, codebook, places)
-    cells, entries = cells | variables.columns, variables.entries
+    variables = clean_variables(rows.cells, parts, options, codebook, rows.places)
+    rows, entries = rows.with_cells(variables.columns), variables.entries
 
     left_out = sum((Counter(part.left_out) for part in parts), Counter[str]())
-    has_value = cells["value"].filled & named
+    has_value = rows["value"].filled & named
     if rated:
-        left_out["missing"] = int(np.count_nonzero(~has_value))
-    has_reference = cells["reference"].filled if "reference" in cells else np.zeros_like(has_value)
-    cells["item"] = _only_items_with(has_value | has_reference | (not rated), cells["item"]).compact()
-    items, references = _items(cells, places), _references(cells, has_reference, places)
+        left_out["missing"] += int(np.count_nonzero(~has_value))
+    has_reference = rows["reference"].filled if "reference" in rows.cells else np.zeros_like(has_value)
+    rows = rows.with_cells({"item": _only_items_with(has_value | has_reference | (not rated), rows["item"]).compact()})
+    items = _items(rows.cells, rows.places)
+    references = _references(rows, has_reference, notes, stated=not rated or bool(options.reference))
 
     if not has_value.all():
-        cells = {role: column.take(has_value) for role, column in cells.items()}
-        times, places = times[has_value], places.take(has_value)
-    cells["rater"] = cells["rater"].fold(rater_key)
-    if "round" in cells:
-        cells["round"] = cells["round"].fold(match_key)
-    notes += variables.notes + near_misses(cells, entries)
-    multilabel = np.array([entry.level == "multilabel" for entry in entries.values()], np.bool_)
-    repeats = find_repeats(cells, times, places, multilabel)
-    left_out["duplicate"] = int(np.count_nonzero(repeats.duplicate))
+        rows, times = rows.take(has_value), times[has_value]
+    rows = rows.with_cells({role: rows[role].fold(key) for role, key in _SPELLED_ALIKE.items() if role in rows.cells})
+    notes += variables.notes + near_misses(rows.cells, entries)
+    repeats = find_repeats(rows, times, np.array([entry.level == "multilabel" for entry in entries.values()], np.bool_))
+    refuse_timed_rows(rows, repeats)
+    check_answers(rows, repeats)
+    left_out["duplicate"] += int(np.count_nonzero(repeats.duplicate))
+    left_out["joined to a set of labels"] += int(np.count_nonzero(repeats.gathered))
     kept = ~(repeats.duplicate | repeats.gathered)
-    ratings = _ratings(cells | {"value": repeats.value}, times, repeats.conflict, places, kept)
+    ratings = _ratings({**rows.cells, "value": repeats.value}, times, repeats.conflict, rows.places, kept)
 
     used = {*ratings["variable"].chunk(0).dictionary.to_pylist(), *references["variable"].unique().to_pylist()}
     options = replace(options, date_order=options.date_order or date_order)
@@ -70,26 +82,12 @@ def assemble(files: Sequence[Sequence[Cells]], options: ReadOptions, codebook: C
         options,
         tuple(dict.fromkeys(notes)),
         +left_out,
-        repeats.problems,
-        replace(parts[0].layout.options, date_order=options.date_order),
+        tuple(repeats.problems(rows, repeats.conflict)),
+        replace(rows.options, date_order=options.date_order),
         tuple(dict.fromkeys(name for part in parts for name in passed_over(part.sheet, part.layout.options)))
         if options.rater_columns
         else (),
     )
-
-
-def _joined(files: Sequence[Sequence[Cells]]) -> tuple[dict[str, Column], Places]:
-    parts = [part for sheets in files for part in sheets]
-    roles = dict.fromkeys(role for part in parts for role in part.columns)
-    cells = {
-        role: Column.concat(
-            [part.columns[role] if role in part.columns else Column.repeat("", len(part)) for part in parts]
-        )
-        for role in roles
-    }
-    cells["source"] = Column.concat([Column.repeat(str(at), sum(map(len, sheets))) for at, sheets in enumerate(files)])
-    file = Column.concat([Column.repeat(part.sheet.place or "input", len(part)) for part in parts])
-    return cells, Places(file, end_to_end([part.sheet.rows[part.at] for part in parts]))
 
 
 def _only_items_with(rows: Mask, item: Column) -> Column:
@@ -108,17 +106,24 @@ def _items(cells: Columns, places: Places) -> pa.Table:
     return pa.Table.from_arrays([item.texts, *details], schema=ITEMS_SCHEMA)
 
 
-def _references(cells: Columns, has_reference: Mask, places: Places) -> pa.Table:
-    rows = np.flatnonzero(has_reference & cells["item"].filled)
-    variable, item = cells["variable"].take(rows), cells["item"].take(rows)
-    value = cells.get("reference", cells["value"]).take(rows)
+def _references(rows: Rows, has_reference: Mask, notes: list[str], *, stated: bool) -> pa.Table:
+    """Two reference values of one item are an error where the user `stated` the references. Else neither is read."""
+    at = np.flatnonzero(has_reference & rows["item"].filled)
+    variable, item = rows["variable"].take(at), rows["item"].take(at)
+    value = rows.cells.get("reference", rows["value"]).take(at)
     first, same = distinct_rows(variable, item)
-    places.take(rows).refuse(
-        value.codes != value.codes[first][same],
-        "another reference value than an earlier row of the same item",
-        "Correct it, or name the right column with --reference.",
-        lambda at: f"item {item[at]} has {value[at]!r}, but earlier {value[first[same[at]]]!r}",
-    )
+    clash = value.codes != value.codes[first][same]
+    if stated:
+        rows.places.take(at).refuse(
+            clash,
+            "another reference value than an earlier row of the same item",
+            "Correct it, or name the right column with --reference.",
+            lambda row: f"item {item[row]} has {value[row]!r}, but earlier {value[first[same[row]]]!r}",
+        )
+    elif clash.any():
+        names = item.take(clash).compact().distinct()
+        notes.append(f"Items with two different reference values, of which neither is read: {listed(names)}.")
+        first = np.delete(first, same[clash])
     columns = [column.take(np.sort(first)).to_strings() for column in (variable, item, value)]
     return pa.Table.from_arrays(columns, schema=REFERENCES_SCHEMA)
 

@@ -76,7 +76,8 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
     empty &= ~(
         sheet[options.rater] if options.item_columns and options.rater else by_row.get("item", column(None))
     ).filled
-    passed_over = summaries | consensus | empty | repeated_headers(sheet, options)
+    headers = repeated_headers(sheet, options)
+    passed_over = summaries | consensus | empty | headers
     at: Ints | slice = slice(None)
     if len(blocks) > 1 or passed_over.any() or sheet.asked:
         read = [~passed_over & sheet.asked.get(block.value or "", True) for block in blocks]
@@ -84,8 +85,8 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
         row_by_row = at + block_at * len(sheet)
         columns = {role: cells.take(row_by_row) for role, cells in columns.items()}
         by_row = {role: cells.take(at) for role, cells in by_row.items()}
-    counts = {"totals": np.count_nonzero(summaries), "consensus rows": np.count_nonzero(consensus & ~summaries)}
-    left_out = {**sheet.left_out, **{reason: int(count) for reason, count in counts.items()}}
+    reasons = {"totals": summaries, "consensus rows": consensus & ~summaries, "repeated headers": headers & ~summaries}
+    left_out = {**sheet.left_out, **{reason: int(np.count_nonzero(rows)) for reason, rows in reasons.items()}}
     return Cells(sheet, layout, given, at, columns | by_row, left_out)
 
 

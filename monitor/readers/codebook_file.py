@@ -1,12 +1,13 @@
 """A codebook as a table: a row for each category, or one row for a variable that lists none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
 from monitor.readers.codebook import Codebook, Entry
-from monitor.readers.coding import list_text, match_key
+from monitor.readers.coding import list_text, match_key, rater_key
 from monitor.readers.formats import Source, load
 from monitor.readers.labels import written_list
 from monitor.readers.names import squeeze
@@ -78,7 +79,17 @@ class _Draft:
 
 def read_codebook(source: Source) -> Codebook:
     """Categories keep the order of their rows. A blank variable continues the one above."""
-    sheets = load(source, ReadOptions())
+    return codebook_in(load(source, ReadOptions()))
+
+
+def is_codebook(sheets: Sequence[Sheet]) -> bool:
+    """Whether a file among files of ratings declares variables, and rates nothing."""
+    known = {name for synonyms in _COLUMNS.values() for name in synonyms} | {"rules", "examples"}
+    headers = [set(map(squeeze, sheet.names)) for sheet in sheets]
+    return all(header <= known and "variable" in header and header & {"level", "definition"} for header in headers)
+
+
+def codebook_in(sheets: Sequence[Sheet]) -> Codebook:
     sheet = max(sheets, key=lambda one: ("codebook" in squeeze(one.tab or ""), len(_roles(one))))
     roles = _roles(sheet)
     if "variable" not in roles or len(roles) < 2:
@@ -101,6 +112,12 @@ def read_codebook(source: Source) -> Codebook:
         raise UserError(f"{sheet.place}: the codebook has no variables. Give it a row for each.")
     limits.check(sheet.place, len(drafts), limits.VARIABLES, "variables")
     return {draft.name: draft.entry() for draft in drafts.values()}
+
+
+def overridden(codebook: Codebook, by: Codebook) -> Codebook:
+    """Variable by variable."""
+    given = set(map(rater_key, by))
+    return {**{name: entry for name, entry in codebook.items() if rater_key(name) not in given}, **by}
 
 
 def codebook_rows(codebook: Codebook) -> list[dict[str, str]]:

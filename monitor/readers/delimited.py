@@ -12,8 +12,9 @@ from pyarrow import csv as arrow_csv
 
 from monitor.errors import UserError
 from monitor.readers import limits
-from monitor.readers.grid import HEAD_ROWS, below_header, find_header, header_evidence, to_columns
+from monitor.readers.grid import HEAD_ROWS, below_header, find_header, header_cells, header_evidence, to_columns
 from monitor.readers.options import ReadOptions
+from monitor.readers.quotes import refuse_swallowed_rows
 from monitor.readers.sheet import Sheet
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
@@ -31,17 +32,19 @@ def read_delimited(file: str, data: bytes, options: ReadOptions, *, head_only: b
     delimiter = max(heads, key=lambda candidate: _fit(heads[candidate], options))
     head = heads[delimiter]
     at = find_header(head, options)
-    width = len(head[at])
+    width = len(header_cells(head, at))
     limits.check(file, width, limits.COLUMNS, "columns")
     if len(data) * width > limits.TABLE_CELLS:  # an empty line takes as much room as a full one
         limits.check(file, width * (data.count(b"\n") or data.count(b"\r")), limits.TABLE_CELLS, "cells")
+    spaced = f'{delimiter} "' in sample  # Arrow would take such a quote for text
     if head_only:
-        columns = to_columns(file, head[at + 1 :], width)
+        sheet = below_header(file, head, at, to_columns(file, head[at + 1 :], width))
+    elif not spaced and (regular := _regular_columns(data, delimiter, at, width)):
+        sheet = below_header(file, head, at, regular)
     else:
-        spaced = f'{delimiter} "' in sample  # Arrow would take such a quote for text
-        regular = None if spaced else _regular_columns(data, delimiter, at, width)
-        columns = regular or to_columns(file, _irregular_rows(file, data, delimiter, at, width), width)
-    return below_header(file, head, at, columns).noting(f"Columns are separated by {DELIMITERS[delimiter]}.")
+        sheet = below_header(file, head, at, to_columns(file, _irregular_rows(file, data, delimiter, at, width), width))
+        refuse_swallowed_rows(sheet, delimiter)
+    return sheet.noting(f"Columns are separated by {DELIMITERS[delimiter]}.")
 
 
 def _head(lines: list[str], delimiter: str) -> list[list[str]]:
@@ -56,7 +59,7 @@ def _fit(head: list[list[str]], options: ReadOptions) -> tuple[tuple[int, int], 
     """The right delimiter reveals column names, and splits most rows into the same number of cells."""
     widths = Counter(len(row) for row in head if len(row) > 1)
     width, rows = widths.most_common(1)[0] if widths else (1, 0)
-    return header_evidence(head[find_header(head, options)], options), rows, width
+    return (0, 0) if options.no_header else header_evidence(head[find_header(head, options)], options), rows, width
 
 
 def _regular_columns(data: bytes, delimiter: str, header_at: int, width: int) -> list[pa.ChunkedArray] | None:

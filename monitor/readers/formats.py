@@ -14,7 +14,7 @@ from monitor.readers.delimited import read_delimited
 from monitor.readers.json_text import parse_json
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import from_parquet
-from monitor.readers.sheet import Sheet
+from monitor.readers.sheet import EmptyFileError, Sheet
 from monitor.readers.tools import sheet_of_records
 from monitor.readers.workbook import read_workbook
 
@@ -96,7 +96,7 @@ def _unpacked(file: str, data: bytes) -> dict[str, bytes] | None:
 def _load_text(file: str, data: bytes, options: ReadOptions, *, lenient: bool) -> Sheet:
     data, encoding = _utf8(file, data, options.encoding)
     if not data or data.isspace():
-        raise UserError(f"{file} is empty. Export or save it again.")
+        raise EmptyFileError(f"{file} is empty. Export or save it again.")
     if _JSON.match(data) or file.lower().endswith((".json", ".jsonl", ".ndjson")):
         limits.check(file, len(data), limits.JSON_BYTES, "bytes of JSON")
         sheet = sheet_of_records(file, *parse_json(file, data.decode()), options)

@@ -16,6 +16,7 @@ from monitor.readers.sheet import Sheet
 
 HEAD_ROWS = 40
 BATCH_CELLS = 200_000
+NO_HEADER = -1  # as the position of the header: the data start in the first row
 
 
 def header_evidence(row: Sequence[str], options: ReadOptions) -> tuple[int, int]:
@@ -30,6 +31,8 @@ def header_evidence(row: Sequence[str], options: ReadOptions) -> tuple[int, int]
 
 def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
     """The first row that best names the columns, or else the first that is as full as the rows of data."""
+    if options.no_header:
+        return NO_HEADER
     filled = [sum(1 for cell in row if cell.strip()) for row in head]
     if not any(filled):
         return 0
@@ -47,6 +50,11 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
         at for at, count in enumerate(filled) if count >= min(2, usual) and count + (not head[at][0].strip()) >= usual
     ]
     return next((at for at in full if role_of(head[at][0]) == "item"), full[0])
+
+
+def header_cells(head: Sequence[Sequence[str]], at: int) -> Sequence[str]:
+    """With no header, the columns' numbers."""
+    return [str(number + 1) for number in range(max(map(len, head)))] if at == NO_HEADER else head[at]
 
 
 def _heads_a_survey(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -74,9 +82,10 @@ def to_columns(place: str, rows: Iterable[Sequence[str]], width: int) -> list[pa
 def below_header(
     place: str, head: Sequence[Sequence[str]], header_at: int, columns: Sequence[pa.ChunkedArray]
 ) -> Sheet:
-    header = _with_row_above(head[header_at], head[header_at - 1]) if header_at else head[0]
-    sheet = Sheet.of(place, header, columns, header_at + 2)
-    return sheet.noting(f"The header is on row {header_at + 1}.") if header_at else sheet
+    if header_at <= 0:
+        return Sheet.of(place, header_cells(head, header_at), columns, header_at + 2)
+    sheet = Sheet.of(place, _with_row_above(head[header_at], head[header_at - 1]), columns, header_at + 2)
+    return sheet.noting(f"The header is on row {header_at + 1}.")
 
 
 def _with_row_above(header: Sequence[str], above: Sequence[str]) -> Sequence[str]:

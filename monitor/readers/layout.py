@@ -10,7 +10,7 @@ from monitor.errors import UserError
 from monitor.readers import names
 from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
-from monitor.readers.doubts import check_item, check_raters, check_value
+from monitor.readers.column_checks import check_header, check_not_counts, check_raters, check_roles, check_value
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import (
     GROUP_PREFIX,
@@ -18,6 +18,8 @@ from monitor.readers.roles import (
     find_column,
     free_columns,
     resolved,
+    resolved_values,
+    with_chosen_columns,
     with_details,
     with_tool_defaults,
 )
@@ -40,40 +42,69 @@ class Layout:
 
 def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: str | None = None) -> Layout:
     """`rater` is who rated the whole sheet, where its file or tab says so."""
+    check_header(sheet, given)
     options = with_tool_defaults(sheet, given)
     if options.rater_from_file and not rater:
         rater = PurePath(sheet.file).stem
     options = resolved(sheet, replace(options, rater=None) if rater else options)
-    if not rater and not options.rater and not options.rater_columns:
+    if not rater and not options.rater and not options.rater_columns and not options.count_columns:
         options = replace(options, rater=find_column(sheet, "rater", options))
     if not options.item and not options.item_columns:
         options = replace(options, item=tuple(filter(None, [find_column(sheet, "item", options)])))
+    try:
+        if options.count_columns:
+            options, blocks = _counts(sheet, options)
+        elif options.rater_columns or not (rater or options.rater):
+            options, blocks = _column_per_rater(sheet, options, codebook)
+        else:
+            options, blocks = _row_per_rater(sheet, options, codebook, rater)
+        options = with_details(sheet, options)
+        if options.reference and not given.reference and not _holds_references(sheet, options.reference, blocks):
+            options = replace(options, reference=None)
+        check_roles(sheet, options)
+        if not sheet.tool and not given.value and len(options.value) == 1 and not codebook:
+            check_value(sheet, options)
+        return Layout(options, _with_references(sheet, options, blocks), find_column(sheet, "source_id", options))
+    except UserError as error:
+        raise with_chosen_columns(error, options, given) from None
 
-    if options.rater_columns or not (rater or options.rater):
-        variables = [] if options.rater_columns else declared_columns(sheet, options, codebook)
-        free = [name for name in free_columns(sheet, options) if name not in variables or names.role_of(name)]
-        if not (blocks := rater_blocks(sheet, options, free)):
-            raise _no_rater(sheet)
-        if not options.rater_columns:
-            check_raters(sheet, blocks, free, codebook)
-        options = replace(options, rater_columns=tuple(block.value for block in blocks if block.value), value=())
-        options = replace(options, item=options.item or _first_column(sheet, options))
-    elif columns := _item_columns(sheet, options):
-        options = replace(options, item_columns=tuple(columns), item=())
+
+def _counts(sheet: Sheet, options: ReadOptions) -> tuple[ReadOptions, list[Block]]:
+    if options.rater or options.rater_columns or options.item_columns or options.rater_from_file:
+        raise UserError("A table of counts names no raters. Give --count-columns with no option about raters.")
+    columns = tuple(sheet.require(name, "--count-columns") for name in options.count_columns)
+    if len(set(columns)) < max(len(columns), 2):
+        raise UserError("--count-columns needs a different column for each category, and at least two.")
+    blocks = [Block(name, options.value[0] if options.value else UNNAMED_VARIABLE) for name in columns]
+    options = replace(options, count_columns=columns, value=())
+    return replace(options, item=options.item or _first_column(sheet, options)), blocks
+
+
+def _column_per_rater(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> tuple[ReadOptions, list[Block]]:
+    variables = [] if options.rater_columns else declared_columns(sheet, options, codebook)
+    free = [name for name in free_columns(sheet, options) if name not in variables or names.role_of(name)]
+    if not (blocks := rater_blocks(sheet, options, free)):
+        resolved_values(sheet, options)
+        raise _no_rater(sheet)
+    if not options.categories:
+        check_not_counts(sheet, blocks)
+    if not options.rater_columns:
+        check_raters(sheet, blocks, free, codebook)
+    options = replace(options, rater_columns=tuple(block.value for block in blocks if block.value), value=())
+    return replace(options, item=options.item or _first_column(sheet, options)), blocks
+
+
+def _row_per_rater(
+    sheet: Sheet, options: ReadOptions, codebook: Codebook, rater: str | None
+) -> tuple[ReadOptions, list[Block]]:
+    options = replace(options, value=resolved_values(sheet, options))
+    if columns := _item_columns(sheet, options):
         about = {name: sheet.questions.get(name, (name, UNNAMED_VARIABLE)) for name in columns}
         blocks = [Block(name, variable, rater, item=item) for name, (item, variable) in about.items()]
-    else:
-        options = replace(options, item=options.item or text_as_item(sheet, options))
-        options = replace(options, value=options.value or _value_columns(sheet, options, codebook))
-        blocks = [Block(name, name, rater) for name in options.value]
-    options = with_details(sheet, options)
-    if options.reference and not given.reference and not _holds_references(sheet, options.reference, blocks):
-        options = replace(options, reference=None)
-    if not sheet.tool and not given.item and options.item != (options.text,):
-        check_item(sheet, options)
-    if not sheet.tool and not given.value and len(options.value) == 1 and not codebook:
-        check_value(sheet, options)
-    return Layout(options, _with_references(sheet, options, blocks), find_column(sheet, "source_id", options))
+        return replace(options, item_columns=tuple(columns), item=()), blocks
+    options = replace(options, item=options.item or text_as_item(sheet, options))
+    options = replace(options, value=options.value or _value_columns(sheet, options, codebook))
+    return options, [Block(name, name, rater) for name in options.value]
 
 
 def _value_columns(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> tuple[str, ...]:
@@ -123,7 +154,8 @@ def _first_column(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
     column = sheet[free[0]]
     if free[0] == sheet.names[0] and len(column.texts) == column.filled.sum():
         return (free[0],)
-    return text_as_item(sheet, options)
+    # With no header, the other columns are most likely further ratings.
+    return () if options.no_header and free[0] != sheet.names[0] else text_as_item(sheet, options)
 
 
 def _holds_references(sheet: Sheet, name: str, blocks: Sequence[Block]) -> bool:
@@ -161,9 +193,11 @@ def _no_rater(sheet: Sheet) -> UserError:
             f"{sheet.place} has only one column, {listed(sheet.names)}. Save it as xlsx, or as CSV with commas, "
             "semicolons or tabs between the cells."
         )
+    headless = "" if any(map(names.role_of, sheet.names)) else " If the file has no header, use --no-header."
     per_sheet = ", --rater-from-sheet if each sheet is one rater's" if sheet.tab else ""
     return NoRatingsError(
         f"{sheet.place}: no column is clearly the rater. Name it with --rater, or use --rater-from-file if each file "
-        f"is one rater's{per_sheet}, or --rater-columns A,B if each rater has a column. "
-        f"The columns are {listed(sheet.names)}."
+        f"is one rater's{per_sheet}, or --rater-columns A,B if each rater has a column. For counts of how many "
+        "raters chose each category, use --count-columns A,B. "
+        f"The columns are {listed(sheet.names)}.{headless}"
     )

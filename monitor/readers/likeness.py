@@ -10,12 +10,10 @@ from monitor.readers.coding import look_measured, match_key, numbers
 from monitor.readers.column import Column
 from monitor.readers.sheet import Sheet
 from monitor.readers.values import MISSING
-from monitor.stats.ratings import Floats, Ints
+from monitor.stats.ratings import Floats
 
 SAMPLE_ROWS = 2000
-# Shares of agreement beyond chance that raters usually pass and merely related variables do not.
-_SAME_VALUE, _CLOSE_VALUE = 0.3, 0.7
-_ROWS_TO_JUDGE, _ROWS_TO_BE_SURE = 3, 10
+_ROWS_TO_JUDGE, _ROWS_TO_BE_SURE = 4, 10
 
 
 def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
@@ -31,20 +29,14 @@ def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     ]
 
 
-def agree_as_raters(sheet: Sheet, columns: Sequence[str]) -> bool:
-    """Also true where there is too little to judge by."""
-    cells = _stacked(sheet, columns)
-    table, numeric = _table(cells, len(columns))
-    table = table[:, np.count_nonzero(~np.isnan(table), axis=0) > 1]
-    if table.shape[1] < _ROWS_TO_JUDGE or np.nanmin(table) == np.nanmax(table):
-        return True
-    if numeric and np.nanvar(table, axis=0, ddof=1).mean() <= (1 - _CLOSE_VALUE) * np.nanvar(table, ddof=1):
-        return True
-    rows = np.nonzero(~np.isnan(table))[1]
-    codes = np.unique(table[~np.isnan(table)], return_inverse=True)[1]
-    observed = 1 - _pairs_alike(rows * len(cells.texts) + codes) / _pairs_alike(rows)
-    expected = 1 - _pairs_alike(codes) / (len(codes) * (len(codes) - 1))
-    return observed <= (1 - _SAME_VALUE) * expected
+def add_up_alike(sheet: Sheet, columns: Sequence[str]) -> bool:
+    """As counts of raters do: whole numbers that vary, while the rows' totals hardly do."""
+    table, numeric = _table(_stacked(sheet, columns), len(columns))
+    table = np.nan_to_num(table[:, ~np.isnan(table).all(axis=0)])
+    if not numeric or table.shape[1] < _ROWS_TO_JUDGE or table.min() != 0 or (table % 1).any():
+        return False
+    slack = 0.25 if table.shape[1] >= _ROWS_TO_BE_SURE else 1e-9
+    return bool(table.sum(axis=0).var() < slack * table.var(axis=1).sum() and np.median(table.sum(axis=0)) > 1)
 
 
 def never_agree(sheet: Sheet, columns: Sequence[str]) -> bool:
@@ -92,8 +84,3 @@ def _is_measured(column: Column) -> bool:
     values = _numbers(column)
     values = values[~np.isnan(values)]
     return 2 * len(values) > len(column.texts) and look_measured(values)
-
-
-def _pairs_alike(keys: Ints) -> int:
-    counts = np.unique(keys, return_counts=True)[1]
-    return int((counts * (counts - 1)).sum())

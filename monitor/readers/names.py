@@ -56,6 +56,7 @@ _OTHER_MEANINGS = _set(
 )
 _NOTES = _set("note notes comment comments remark remarks memo feedback explanation rationale")
 _OCCASIONS = _set("round wave week month day time session batch phase pass pilot sheet test retest recode")
+_STARTS, _ENDS = _set("start starttime begin from onset"), _set("end endtime stop to offset")
 _RATER_WORD = "|".join(_RATERS.split())
 _NUMBERED_RATER = re.compile(rf"(?:{_RATER_WORD}|expert|dr)(?:[ _.#-]*(?:\d+|[a-z])|[ _.-]+[^\W_]+)|r[ _-]?\d+")
 _NUMBERED_ITEM = re.compile(rf"(?:item|{'|'.join(_ITEMS.split())})\d+")
@@ -97,6 +98,21 @@ def is_note(name: str) -> bool:
 
 def is_occasion(name: str) -> bool:
     return not _OCCASIONS.isdisjoint(words(name))
+
+
+def is_id(name: str) -> bool:
+    """`id`, `PMID`, `effect_no`: it numbers something, which is not the rater or the rating."""
+    parts = words(name)
+    numbering = bool(parts) and (parts[-1].endswith("id") or parts[-1] in ("no", "nr", "num", "number", "key"))
+    return numbering and role_of(name) in (None, "item")
+
+
+def is_start(name: str) -> bool:
+    return squeeze(name) in ("time", "timestamp") or not _STARTS.isdisjoint(words(name))
+
+
+def is_end(name: str) -> bool:
+    return not _ENDS.isdisjoint(words(name))
 
 
 def is_numbered_item(name: str) -> bool:

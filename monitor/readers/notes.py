@@ -53,6 +53,7 @@ def _describe(sheet: Sheet, layout: Layout) -> list[str]:
     options, first = layout.options, layout.blocks[0]
     roles = {"item": options.item, "rater": (options.rater,), "variable": (options.variable,), "value": options.value}
     roles |= {"a column per rater": options.rater_columns, "a column per item": options.item_columns}
+    roles |= {"counts": options.count_columns}
     roles |= {role: (getattr(options, role),) for role in DETAILS} | {"group": options.group}
     said = [f"{role}: {listed(filter(None, columns))}" for role, columns in roles.items() if any(columns)]
     notes = [f"Columns read. {'; '.join(said)}."]

@@ -34,3 +34,5 @@ class ReadOptions:
     ignore: tuple[str, ...] = ()  # columns that must not be recognised as anything
     decimal: Literal["point", "comma"] | None = None
     separator: str | None = None  # between the labels of a multi-label cell
+    no_header: bool = False  # columns then go by their numbers, from 1
+    count_columns: tuple[str, ...] = ()  # each is a category, and holds how many raters chose it

@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 from monitor.errors import UserError
 from monitor.readers.assemble import assemble
+from monitor.readers.better_key import id_in_place_of_text
 from monitor.readers.cells import unfold
 from monitor.readers.codebook import Codebook
+from monitor.readers.codebook_file import codebook_in, is_codebook, overridden
 from monitor.readers.formats import Source, load
+from monitor.readers.names import role_of
 from monitor.readers.options import ReadOptions
 from monitor.readers.reading import Reading
 from monitor.readers.records import from_frame, from_records
 from monitor.readers.references import recognise_references
-from monitor.readers.sheet import Sheet, counted, listed
+from monitor.readers.rows import Rows
+from monitor.readers.sheet import EmptyFileError, Sheet, counted, listed
 from monitor.readers.tabs import cells_of_file, main_sheet
+from monitor.readers.timing import refuse_future
 from monitor.readers.tools import label_studio, raterwatch, settled, with_tool
 
 if TYPE_CHECKING:
@@ -50,15 +55,25 @@ def read_files(
 ) -> Reading:
     if not sources:
         raise UserError("Give at least one file of ratings.")
-    loaded = [
-        [with_tool(sheet, options, codebook) for sheet in sheets]
-        for source in sources
-        for _, sheets in groupby(load(source, options), lambda sheet: sheet.file)
-    ]
-    loaded = settled(loaded, options, codebook)
-    options = raterwatch.options_for([sheet for sheets in loaded for sheet in sheets], options)
-    files = [cells_of_file(sheets, options, codebook, alone=len(loaded) == 1) for sheets in loaded]
-    reading = assemble(files, options, codebook, rated=True)
+    files, notes = [], []
+    for source in sources:
+        try:
+            files += [list(sheets) for _, sheets in groupby(load(source, options), lambda sheet: sheet.file)]
+        except EmptyFileError:
+            if len(sources) == 1:
+                raise
+            notes.append(f"{source.name} is empty.")
+    for sheets in filter(is_codebook, files):
+        codebook = overridden(codebook, codebook_in(sheets))
+        notes.append(f"{sheets[0].file} is read as the codebook.")
+    files = [sheets for sheets in files if not is_codebook(sheets)]
+    if not files:
+        raise UserError(f"{' '.join(notes)} Give a file of ratings too.")
+    reading = _read(files, options, codebook)
+    rated = set(reading.ratings["file"].unique().to_pylist())
+    unrated = [sheets[0].file for sheets in files if rated.isdisjoint(sheet.place for sheet in sheets)]
+    notes += [f"There are no ratings in {listed(unrated)}."] if unrated else []
+    reading = replace(reading, understood=(*reading.understood, *notes))
     if not len(reading.ratings):
         left_out = counted(reading.left_out)
         why = "It has no rows below the header."
@@ -68,8 +83,18 @@ def read_files(
     return reading
 
 
-def read_frame(frame: "pd.DataFrame", options: ReadOptions = _NO_OPTIONS, codebook: Codebook = _NO_CODEBOOK) -> Reading:
-    return _read_sheet(from_frame("DataFrame", frame), options, codebook)
+def read_frame(
+    frame: "pd.DataFrame",
+    options: ReadOptions = _NO_OPTIONS,
+    codebook: Codebook = _NO_CODEBOOK,
+    *,
+    allow_future: bool = False,
+) -> Reading:
+    """`allow_future` suits a frame that will not be stored, which may be a simulation of a study to come."""
+    sheet = from_frame("DataFrame", frame)
+    if "item" in sheet.names and all(map(role_of, sheet.names)):  # no other column could be part of the key
+        options = replace(options, item=options.item or ("item",))
+    return _read([[sheet]], options, codebook, allow_future=allow_future)
 
 
 def read_records(
@@ -80,7 +105,7 @@ def read_records(
     name: str,
 ) -> Reading:
     """Problems carry the record's number, from 1, as their row. No records give a reading with no ratings."""
-    return _read_sheet(from_records(name, records, range(1, len(records) + 1)), options, codebook)
+    return _read([[from_records(name, records, range(1, len(records) + 1))]], options, codebook)
 
 
 def read_label_studio(
@@ -93,14 +118,15 @@ def read_label_studio(
 ) -> Reading:
     """`config` is the project's labelling configuration, where it is known."""
     sheet = label_studio.from_tasks(name, tasks, range(1, len(tasks) + 1), options, config)
-    return _read_sheet(sheet, options, codebook)
+    return _read([[sheet]], options, codebook)
 
 
 def read_references(source: Source, options: ReadOptions = _NO_OPTIONS, codebook: Codebook = _NO_CODEBOOK) -> Reading:
     """A file of items with reference values or texts, and no raters."""
     sheet = main_sheet(load(source, options))
     cells = unfold(replace(sheet, blanks_are_missing=True), recognise_references(sheet, options, codebook), options)
-    return replace(assemble([[cells]], replace(options, blank_means=None), codebook, rated=False), options=options)
+    reading = assemble(Rows.of([[cells]]), replace(options, blank_means=None), codebook, rated=False)
+    return replace(reading, options=options)
 
 
 def preview(source: Source, options: ReadOptions = _NO_OPTIONS) -> Preview:
@@ -113,7 +139,27 @@ def preview(source: Source, options: ReadOptions = _NO_OPTIONS) -> Preview:
     return Preview(sheet.names, [list(row) for row in zip(*columns, strict=True)], tabs)
 
 
-def _read_sheet(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Reading:
-    [[sheet]] = settled([[with_tool(sheet, options, codebook)]], options, codebook)
-    options = raterwatch.options_for([sheet], options)
-    return assemble([cells_of_file([sheet], options, codebook, alone=True)], options, codebook, rated=True)
+def _read(
+    files: Sequence[Sequence[Sheet]], options: ReadOptions, codebook: Codebook, *, allow_future: bool = False
+) -> Reading:
+    """`files` holds the sheets of each file."""
+    adapted = [[with_tool(sheet, options, codebook) for sheet in sheets] for sheets in files]
+    adapted = settled(adapted, options, codebook)
+    options = raterwatch.options_for([sheet for sheets in adapted for sheet in sheets], options)
+    adapted = list(filter(_has_content, adapted)) or adapted  # an empty file may lack the columns too
+
+    def rows_by(chosen: ReadOptions) -> Rows:
+        return Rows.of([cells_of_file(sheets, chosen, codebook, alone=len(files) == 1) for sheets in adapted])
+
+    rows = rows_by(options)
+    if ids := id_in_place_of_text(rows):
+        options = replace(options, item=(ids,), text=options.text or rows.options.item[0])
+        rows = rows_by(options)
+    reading = assemble(rows, options, codebook, rated=True)
+    if not allow_future:
+        refuse_future(reading.ratings)
+    return reading
+
+
+def _has_content(sheets: Sequence[Sheet]) -> bool:
+    return any(sheet.left_out or (len(sheet) and sheet.names) for sheet in sheets)

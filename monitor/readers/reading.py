@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from monitor.errors import Problem
+from monitor.errors import Problem, UserError
 from monitor.readers.codebook import Codebook
 from monitor.readers.options import ReadOptions
 
@@ -52,10 +52,19 @@ class Reading:
     codebook: Codebook  # an entry for each variable, in order: what options, the codebook or the export declared
     options: ReadOptions  # those given and the settled date order: safe to reuse, since the rest is recognised afresh
     understood: tuple[str, ...] = ()  # sentences for the user: format, encoding, columns, assumptions
-    left_out: Mapping[str, int] = field(default_factory=dict)  # rows by reason: "missing", "duplicate", "rejected"...
+    left_out: Mapping[str, int] = field(default_factory=dict)  # by reason: "missing", "duplicate", "rejected"...
     conflicts: tuple[Problem, ...] = ()
     recognised: ReadOptions = field(default_factory=ReadOptions)  # `options` plus the first table's columns, to show
     passed_over: tuple[str, ...] = ()  # columns on the raters' scale that `options.rater_columns` leaves out
+
+    @property
+    def is_anonymous(self) -> bool:
+        """A table of counts does not say who gave which rating. Its raters are only numbers within each row."""
+        return bool(self.options.count_columns)
+
+    def require_raters(self, otherwise: str) -> None:
+        if self.is_anonymous:
+            raise UserError(f"A table of counts does not say who rated, so it {otherwise}. Give it to `agree` alone.")
 
     @property
     def is_own_export(self) -> bool:

@@ -9,7 +9,7 @@ from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key
 from monitor.readers.layout import Layout, text_as_item
 from monitor.readers.options import ReadOptions
-from monitor.readers.roles import declared_columns, find_column, free_columns, resolved, with_details
+from monitor.readers.roles import declared_columns, find_column, free_columns, resolved, resolved_values, with_details
 from monitor.readers.sheet import Sheet, listed
 from monitor.readers.wide import UNNAMED_VARIABLE, Block
 
@@ -18,6 +18,7 @@ _REFERENCE_SUFFIX = re.compile(r"(?<=.)_(reference|gold)$", re.IGNORECASE)
 
 def recognise_references(sheet: Sheet, given: ReadOptions, codebook: Codebook) -> Layout:
     options = resolved(sheet, replace(given, rater=None, rater_columns=(), item_columns=(), time=None, round=None))
+    options = replace(options, value=resolved_values(sheet, options))
     if not options.item:
         item = find_column(sheet, "item", options)
         options = replace(options, item=(item,) if item else text_as_item(sheet, options))

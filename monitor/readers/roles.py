@@ -7,7 +7,7 @@ from typing import Any
 from monitor.errors import UserError
 from monitor.readers import names
 from monitor.readers.codebook import Codebook
-from monitor.readers.coding import match_key
+from monitor.readers.coding import match_key, rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet, listed
 
@@ -25,6 +25,8 @@ def with_tool_defaults(sheet: Sheet, given: ReadOptions) -> ReadOptions:
         unset.pop("rater_from_file", None)
     for role in unset.keys() & {"value", "item_columns"}:
         unset[role] = tuple(name for name in unset[role] if name not in map(sheet.find, given.ignore))
+    if unset.get("text") in map(sheet.find, given.ignore):
+        unset.pop("text", None)
     if given.item or given.value:
         unset.pop("item_columns", None)
     return replace(given, **unset)
@@ -35,15 +37,20 @@ def resolved(sheet: Sheet, options: ReadOptions) -> ReadOptions:
     for role in ("rater", "variable", *DETAILS):
         if name := getattr(options, role):
             found[role] = sheet.require(name, f"--{role}")
-    # In a sheet of `variable_rater` pairs, --value names variables rather than columns.
-    for role in ("item", "group", *(() if options.rater_columns else ("value",))):
+    for role in ("item", "group"):
         found[role] = tuple(dict.fromkeys(sheet.require(name, f"--{role}") for name in getattr(options, role)))
-    return replace(options, **found)
+    # In a sheet with a column per rater, --value names variables rather than columns.
+    return replace(options, value=tuple(sheet.find(name) or name for name in options.value), **found)
+
+
+def resolved_values(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(sheet.require(name, "--value") for name in options.value))
 
 
 def free_columns(sheet: Sheet, options: ReadOptions) -> list[str]:
     """The columns that have no role yet."""
     used = {*options.item, *options.value, *options.group, *options.rater_columns, *options.item_columns}
+    used.update(options.count_columns)
     used |= {getattr(options, role) for role in ("rater", "variable", *DETAILS)}
     used.update(filter(None, map(sheet.find, options.ignore)))
     return [name for name in sheet.names if name not in used]
@@ -94,3 +101,16 @@ def _names_variables(sheet: Sheet, name: str, options: ReadOptions) -> bool:
 def declared_columns(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> list[str]:
     declared = set(map(match_key, codebook))
     return [name for name in free_columns(sheet, options) if match_key(name) in declared]
+
+
+def with_chosen_columns(error: UserError, chosen: ReadOptions, given: ReadOptions) -> UserError:
+    """A refusal that rests on guessed columns names them, since the guess may be what is wrong."""
+    roles = {"item": chosen.item, "rater": (chosen.rater,), "raters": chosen.rater_columns, "value": chosen.value}
+    roles |= {role: (getattr(chosen, role),) for role in ("variable", "round")}
+    columns = {role: found for role, all_ in roles.items() if (found := [name for name in all_ if name])}
+    stated = (*given.item, given.rater, *given.rater_columns, *given.value, given.variable, given.round)
+    obvious = {rater_key(name) for name in (*stated, *roles) if name}
+    if obvious.issuperset(rater_key(name) for found in columns.values() for name in found):
+        return error
+    said = "; ".join(f"{role}: {listed(found)}" for role, found in columns.items())
+    return type(error)(f"{error} (Columns chosen. {said}.)", error.problems)

@@ -26,6 +26,10 @@ _HEAD_CELLS = 50
 _INVISIBLE = f"[{INVISIBLE}]|^[{JOINERS}]+|[\u200c\u200d]+$"
 
 
+class EmptyFileError(UserError):
+    """Among other files, an empty one is passed over."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     file: str
@@ -79,6 +83,8 @@ class Sheet:
         close = [repeat for repeat in self.names if rater_key(repeat).startswith(f"{rater_key(name)} (")]
         close = close or get_close_matches(name, self.names, n=2)
         hint = f"Did you mean {listed(close, 'or')}?" if close else f"Its columns are {listed(self.names)}."
+        if name.isdigit():
+            hint += " If the file has no header, use --no-header."
         raise UserError(f"{self.place} has no column {name!r}, which {option} names. {hint}")
 
     def without(self, rows: Mask, reason: str | None = None) -> "Sheet":

@@ -47,8 +47,14 @@ def consensus_rows(sheet: Sheet, options: ReadOptions) -> Mask:
 
 def repeated_headers(sheet: Sheet, options: ReadOptions) -> Mask:
     """Files that were pasted together repeat their header."""
-    columns = [*filter(None, [options.rater]), *options.rater_columns[:2], *options.value[:1], *options.item]
-    repeated = np.full(len(sheet), len(columns) > 1)
+    columns = [
+        *filter(None, [options.rater]),
+        *(options.rater_columns or options.count_columns)[:2],
+        *options.value[:1],
+        *options.item,
+    ]
+    # Where columns are named by numbers, a row of ratings can equal the header.
+    repeated = np.full(len(sheet), len(columns) > 1 and not all(map(str.isdigit, columns)))
     for name in columns:
         if repeated.any():
             repeated &= sheet[name].spread(to_numpy(pc.equal(sheet[name].texts, strings([name])[0])), False)

@@ -8,6 +8,7 @@ from monitor.errors import UserError
 from monitor.readers import names
 from monitor.readers.cells import Cells, unfold
 from monitor.readers.codebook import Codebook
+from monitor.readers.counts import as_ratings
 from monitor.readers.layout import NoRatingsError, recognise
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import from_records
@@ -53,7 +54,8 @@ def _cells(sheet: Sheet, options: ReadOptions, codebook: Codebook, rater: str | 
         blank = from_records(sheet.file, [dict.fromkeys(("item", "rater", "value"))], [1])
         sheet, options = replace(blank, left_out=sheet.left_out, notes=sheet.notes), ReadOptions()
     sheet = with_time_of_day(sheet, options)
-    return unfold(sheet, recognise(sheet, options, codebook, rater=rater), options)
+    cells = unfold(sheet, layout := recognise(sheet, options, codebook, rater=rater), options)
+    return as_ratings(cells, options.count_columns) if layout.options.count_columns else cells
 
 
 def _tabs_are_raters(sheets: Sequence[Sheet], options: ReadOptions) -> bool:

@@ -1,10 +1,12 @@
 """When each rating was made: whether a column is that time at all, and whether day or month comes first."""
 
 from collections.abc import Sequence
+from time import time as clock
 
 import numpy as np
+import pyarrow as pa
 
-from monitor.arrow import end_to_end, matches
+from monitor.arrow import end_to_end, filled, matches, to_numpy, whole
 from monitor.errors import UserError
 from monitor.readers.cells import Cells
 from monitor.readers.column import Column
@@ -18,6 +20,7 @@ from monitor.stats.ratings import Ints
 
 _SURE_NAMES = SYNONYMS["time"][0] | SYNONYMS["time"][1]
 _HAS_YEAR = r"(.*[^\d.,]|.*\d\.\d+\.)(19|20)\d\d(\D.*)?|(19|20)\d\d[^\d.,].*"
+_CLOCK_SLACK_SECONDS = 36 * 3600  # a time that names no zone can be 14 hours ahead, and a clock can be wrong
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first"}
 
 
@@ -63,6 +66,21 @@ def rating_times(parts: Sequence[Cells], notes: list[str]) -> tuple[Ints, DateOr
         for at, part in enumerate(parts)
     ]
     return end_to_end(by_cell), settled
+
+
+def refuse_future(ratings: pa.Table) -> None:
+    """A rating dated years ahead would be the study's latest for good."""
+    times = filled(ratings["time"], NO_TIME)
+    if not (ahead := times > (clock() + _CLOCK_SLACK_SECONDS) * 1e6).any():
+        return
+    file = whole(ratings["file"])
+    Places(Column(to_numpy(file.indices), file.dictionary), filled(ratings["row"])).refuse(
+        ahead,
+        "a time in the future",
+        "Correct it; if day and month are swapped, use --date-order; if this is not when the rating was made, pass "
+        "the column over with --ignore.",
+        lambda at: f"{np.datetime64(int(times[at]), 'us').astype('datetime64[D]')} has not come yet",
+    )
 
 
 def _belong_to_items(parts: Sequence[Cells]) -> bool:

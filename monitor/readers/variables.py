@@ -121,7 +121,7 @@ def _entry(name: str, options: ReadOptions, codebook: Codebook, by_tool: Codeboo
     entry = codebook.get(name, Entry())
     level = options.level or entry.level or by_tool.get(name, entry).level
     categories = tuple(dict.fromkeys(filter(None, map(str.strip, map(str, options.categories)))))
-    return replace(entry, level=level, categories=categories or entry.categories)
+    return replace(entry, level=level, categories=categories or entry.categories or options.count_columns)
 
 
 def _few_keys(column: Column) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from monitor.errors import UserError
@@ -34,8 +34,16 @@ def rater_blocks(sheet: Sheet, options: ReadOptions, free: Sequence[str]) -> lis
     """Empty where the header does not clearly name raters."""
     if options.rater_columns:
         return _named(sheet, options, free)
-    if options.value:
+    if not options.value:
+        return _recognised(sheet, free)
+    if options.value[1:] or sheet.find(options.value[0]):
         return []
+    blocks = _recognised(sheet, free)  # --value names no column, so it names the sheet's one variable
+    unnamed = all(block.variable == UNNAMED_VARIABLE for block in blocks)
+    return [replace(block, variable=options.value[0]) for block in blocks] if unnamed else []
+
+
+def _recognised(sheet: Sheet, free: Sequence[str]) -> list[Block]:
     if seats := _seats(sheet, free):
         return seats
     numbered = [name for name in free if names.says_rater(name)]

@@ -8,9 +8,9 @@ from dataclasses import replace
 from monitor.errors import UserError
 from monitor.readers import limits
 from monitor.readers.coding import rater_key
-from monitor.readers.grid import HEAD_ROWS, below_header, find_header, to_columns
+from monitor.readers.grid import HEAD_ROWS, below_header, find_header, header_cells, to_columns
 from monitor.readers.options import ReadOptions
-from monitor.readers.sheet import Sheet, listed
+from monitor.readers.sheet import EmptyFileError, Sheet, listed
 
 
 def read_workbook(file: str, data: bytes, options: ReadOptions) -> list[Sheet]:
@@ -26,10 +26,10 @@ def read_workbook(file: str, data: bytes, options: ReadOptions) -> list[Sheet]:
     for name, visible, rows in tabs:
         if rows and (rater_key(name) in wanted if wanted else visible):
             at = find_header(rows[:HEAD_ROWS], options)
-            sheet = below_header(file, rows, at, to_columns(file, rows[at + 1 :], len(rows[at])))
+            sheet = below_header(file, rows, at, to_columns(file, rows[at + 1 :], len(header_cells(rows, at))))
             sheets.append(replace(sheet, tab=name if several or options.rater_from_sheet else None).noting(*notes))
     if not sheets:
-        raise UserError(f"{file} has no cells to read. Check that it was saved, or name a sheet with --sheet.")
+        raise EmptyFileError(f"{file} has no cells to read. Check that it was saved, or name a sheet with --sheet.")
     return sheets
 
 

@@ -1,5 +1,6 @@
 """Numbering and grouping of integer columns, in time linear or n log n."""
 
+import json
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,9 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.arrow import filled, to_arrow
+from monitor.arrow import coded_strings, filled, to_arrow
 from monitor.stats.arrays import distinct, order_by
 from monitor.stats.ratings import Ints
+
+# By property, such as site: the names of its groups, and each item's position among them or -1.
+Groupings = Mapping[str, tuple[list[str], Ints]]
 
 
 def first_seen(keys: NDArray[np.integer]) -> tuple[Ints, Ints]:
@@ -78,3 +82,14 @@ def number_clusters(names: pa.Array) -> Ints | None:
         return None
     codes = filled(names.dictionary_encode().indices)
     return first_seen(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+
+
+def number_groups(groups: pa.Array) -> Groupings:
+    """From each item's groups as they are stored: a JSON object, or null."""
+    coded = groups.dictionary_encode()
+    combinations: list[dict[str, str]] = [*map(json.loads, coded.dictionary.to_pylist()), {}]
+    found = {}
+    for name in sorted({name for each in combinations for name in each}):
+        of_combination = coded_strings([each.get(name) for each in combinations])
+        found[name] = of_combination.dictionary.to_pylist(), filled(of_combination.indices)[filled(coded.indices)]
+    return found

@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from monitor.services.access import Role, Study, now
+from monitor.services.insight.groups import groupings_of
 from monitor.services.loading import snapshot
 from monitor.services.studies import study_row
-from monitor.services.summary import describe_variable
-from monitor.store import figures, records
+from monitor.services.summary import describe_groups, describe_variable
+from monitor.store import figures, records, trends
 from monitor.store.database import Database
 from monitor.store.schema.derived import heartbeats, refresh_runs
 
@@ -33,13 +34,21 @@ class Freshness:
 
 
 def status(study: Study, *, with_pairs: bool = True) -> dict[str, Any]:
-    """Never out of date: where a refresh is pending, the figures are computed for this answer."""
+    """Never out of date: where a refresh is pending, the figures are computed for this answer.
+
+    Without pairs it has no groups either, which is all that most pages need.
+    """
     with study.reading() as connection:
         row = study_row(connection, study)
         pending = row.version != row.refreshed_version
         variables = [] if pending else figures.study_summaries(connection, study.id, with_pairs=with_pairs)
+        has_groups = with_pairs and bool(trends.group_combinations(connection, study.id))
     if pending:
         variables = [describe_variable(timeline) for timeline in snapshot(study).timelines()]
+    if has_groups:
+        current = snapshot(study)
+        groupings = groupings_of(study, current.ledger)
+        variables = [each | describe_groups(current.timeline(each["name"]), groupings) for each in variables]
     refreshed_at = row.refreshed_at and row.refreshed_at.isoformat()
     return {"study": study.name, "refreshed_at": refreshed_at, "refresh_pending": pending, "variables": variables}
 

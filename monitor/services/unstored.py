@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from monitor.arrow import filled, to_numpy, whole
+from monitor.arrow import filled, to_arrow, to_numpy, whole
 from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
 from monitor.readers.codebook_file import read_codebook
@@ -16,9 +17,10 @@ from monitor.readers.coding import rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.readers.reading import Reading
-from monitor.services.grouping import first_seen, number_clusters, positions_in
+from monitor.services.grouping import first_seen, number_clusters, number_groups, positions_in
 from monitor.services.importing import marks
 from monitor.services.ledger import Ledger, Rater, Round, Rows, Variable
+from monitor.services.summary import describe_groups, describe_variable
 from monitor.services.timeline import Timeline, build_timeline
 from monitor.stats.ratings import Ints
 from monitor.store.columns import NO_TIME
@@ -39,8 +41,19 @@ def read_paths(paths: Sequence[Path], options: ReadOptions, codebook_file: Path 
 
 
 def timelines_of(reading: Reading, master: str | None = None) -> list[Timeline]:
+    if master:
+        reading.require_raters("has no master coder")
     ledger = _ledger(reading, master)
     return [build_timeline(ledger, variable) for variable in ledger.variables]
+
+
+def describe_reading(reading: Reading, timelines: Sequence[Timeline]) -> list[dict[str, Any]]:
+    """Each variable, as `agree` prints it."""
+    described = [describe_variable(timeline, anonymous=reading.is_anonymous) for timeline in timelines]
+    if groupings := number_groups(whole(reading.items["groups"]).take(to_arrow(timelines[0].ledger.item_ids))):
+        for variable, timeline in zip(described, timelines, strict=True):
+            variable |= describe_groups(timeline, groupings, anonymous=reading.is_anonymous)
+    return described
 
 
 def _ledger(reading: Reading, master: str | None) -> Ledger:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from monitor.stats.ratings import Floats, Ints, Mask
 
@@ -75,6 +75,19 @@ def occurs_again(key: Ints) -> Mask:
     again = np.zeros(len(key), dtype=np.bool_)
     again[order[follows]] = again[order[follows - 1]] = True
     return again
+
+
+def first_alike(*columns: NDArray[np.generic]) -> Ints:
+    """For each row, the position of the first row that equals it in every column."""
+    order = np.lexsort(columns[::-1])
+    starts = np.zeros(len(order), dtype=bool)
+    starts[:1] = True
+    for column in columns:
+        ordered = column[order]
+        starts[1:] |= ordered[1:] != ordered[:-1]
+    first = np.empty(len(order), dtype=np.int64)
+    first[order] = order[starts][np.cumsum(starts) - 1]
+    return first
 
 
 def distinct(key: Ints) -> tuple[Ints, Ints]:

@@ -93,6 +93,10 @@ def _choose(design: Design) -> tuple[str, str]:
         return "krippendorff_alpha", "Alpha suits any number of raters and any level of measurement."
     if scale.level == "multilabel":
         return "krippendorff_alpha", "Ratings are sets of labels, and MASI gives part credit to sets that overlap."
+    if design.anonymous:
+        if design.is_complete and scale.level == "nominal":
+            return "fleiss_kappa", f"Every shared item has {raters:,} ratings, by raters who are not named."
+        return "krippendorff_alpha", "The raters are not named, and alpha suits any scale and number of ratings."
     if scale.is_measurement:
         if design.is_complete and (design.master is None or raters == 2):
             return "icc_a_1", "Every item has the same raters, and this ICC counts a steady offset as disagreement."
@@ -124,6 +128,11 @@ def sentence(design: Design, headline: Headline, statistics: Statistics) -> str:
         opening = f"One rater rated {items} twice"
     elif design.master is not None:
         opening = f"Coders were compared with a master coder on {items}"
+    elif design.anonymous:
+        each = (
+            f"{raters:,} times each" if design.is_complete else f"{design.ratings / design.items:.1f} times on average"
+        )
+        opening = f"Raters rated {items}, {each}"
     elif design.is_complete:
         opening = f"{team} each rated {items}"
     else:

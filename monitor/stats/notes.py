@@ -51,7 +51,7 @@ def _paradox(values: dict[str, float], by_category: dict[str, Statistics]) -> It
 
 
 def _offset(design: Design, statistics: Statistics, values: dict[str, float]) -> Iterator[str]:
-    if len(design.raters) != 2:
+    if not design.is_pair:
         if values.get("icc_c_1", 0) - values.get("icc_a_1", 0) > OFFSET_GAP:
             yield (
                 f"Raters differ in level: consistency is {values['icc_c_1']:.2f} but absolute agreement is "

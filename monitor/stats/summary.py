@@ -34,10 +34,12 @@ def summarise(
     name: str = "value",
     master: int | None = None,
     same_rater: bool = False,
+    anonymous: bool = False,
 ) -> Agreement:
     """`raters[code]` is a rater's name. With a `master`, the headline is the coders against that rater.
 
-    `same_rater` words the result for two "raters" who are one rater at two times.
+    `same_rater` words the result for two "raters" who are one rater at two times. Where the raters are `anonymous`,
+    only the statistics that treat them as interchangeable are given.
     """
     by_name = sorted(range(len(raters)), key=lambda code: (raters[code].casefold(), raters[code]))
     rank, names = np.argsort(np.array(by_name, dtype=np.int64)), [raters[code] for code in by_name]
@@ -51,11 +53,13 @@ def summarise(
         clusters=None if clusters == len(shared.size) else clusters,
         master=None if master is None else raters[master],
         same_rater=same_rater,
+        anonymous=anonymous,
     )
-    listed, left_out = _pairs(shared, names)
+    listed, left_out = ([], 0) if anonymous else _pairs(shared, names)
     if design.items:
         whole = shared.whole()
-        statistics = _team(shared, whole) | (listed[0].statistics if len(design.raters) == 2 else {})
+        statistics = _coefficients(whole, two_sides=False) if anonymous else _team(shared, whole)
+        statistics |= listed[0].statistics if design.is_pair else {}
     else:
         whole, statistics = None, undefined(_core_names(scale), reasons.nothing_shared(ratings))
 
@@ -65,7 +69,7 @@ def summarise(
         if not len(seen):
             why = "The master coder shares no item with a coder." if design.items else reasons.nothing_shared(ratings)
             against_master = undefined(_core_names(scale), why)
-        elif len(design.raters) == 2:
+        elif design.is_pair:
             against_master = listed[0].statistics
         else:
             against_master = in_order(_coefficients(seen, two_sides=True))
@@ -118,7 +122,7 @@ def _assemble(
 ) -> Agreement:
     categories = {}
     if whole is not None and not design.scale.is_measurement:
-        categories = by_category(whole, two_sides=len(design.raters) == 2)
+        categories = by_category(whole, two_sides=design.is_pair)
     quoted = against_master or statistics
     headline = choose_headline(design, quoted)
     return Agreement(

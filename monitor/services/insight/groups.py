@@ -6,17 +6,19 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from monitor.arrow import strings, to_arrow
 from monitor.errors import NotFoundError
 from monitor.readers.coding import natural_order
 from monitor.services.access import Study
 from monitor.services.fold import window_plan
+from monitor.services.grouping import Groupings, number_groups, positions_in
 from monitor.services.ledger import Ledger
 from monitor.services.loading import snapshot
 from monitor.services.studies import settings
 from monitor.services.timeline import Timeline
 from monitor.stats.ratings import Ints, Mask
 from monitor.stats.windows import Rolling, rolling
-from monitor.store import trends
+from monitor.store import items, trends
 
 ROLLINGS_KEPT = 8
 
@@ -33,6 +35,13 @@ _known: WeakKeyDictionary[Ledger, _Groups] = WeakKeyDictionary()
 
 def list_groups(study: Study) -> list[str]:
     return sorted(_groups(study, snapshot(study).ledger).spellings, key=natural_order)
+
+
+def groupings_of(study: Study, ledger: Ledger) -> Groupings:
+    with study.reading() as connection:
+        grouped = items.detail(connection, study.id, "groups")
+    found = positions_in(ledger.item_ids, grouped["id"])
+    return number_groups(strings(grouped["value"].tolist()).take(to_arrow(found, found >= 0)))
 
 
 def in_group(study: Study, timeline: Timeline, group: str | None) -> Mask:

@@ -1,12 +1,13 @@
 """Agreement within each group of items, and whether raters and groups are confounded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc
 
-from monitor.readers.coding import natural_order
+from monitor.services.grouping import Groupings
+from monitor.services.summary import ratings_by_group
 from monitor.services.timeline import Timeline
 from monitor.stats.core import CoreFigures, against_rest, core_figures
 from monitor.stats.ratings import Ints
@@ -24,26 +25,22 @@ class Grouping:
     confounding: float | None  # Cramér's V between rater and group, where it is large enough to warn of
 
 
-def by_group(timeline: Timeline, groupings: Mapping[str, tuple[list[str], Ints]]) -> Iterator[Grouping]:
-    """A grouping has its groups' names, and each item's position among them or -1."""
+def by_group(timeline: Timeline, groupings: Groupings) -> Iterator[Grouping]:
     scale, master, tolerance = timeline.scale, timeline.ledger.master, timeline.variable.tolerance
-    for name, (groups, of_item) in groupings.items():
-        rated = np.flatnonzero(timeline.counted & (of_item[timeline.item] >= 0))
-        group = of_item[timeline.item[rated]]
-        present, sizes = np.unique(group, return_counts=True)
-        if len(present) < 2:
+    for name, grouping in groupings.items():
+        members, left_out = ratings_by_group(timeline, grouping, GROUPS_SHOWN)
+        if len(members) < 2:
             continue
-        figures = {}
-        for code in sorted(present[np.argsort(-sizes)[:GROUPS_SHOWN]].tolist(), key=lambda c: natural_order(groups[c])):
-            ratings = timeline.ratings(rated[group == code])
-            figures[groups[code]] = (
-                core_figures(ratings, scale, tolerance=tolerance)
-                if master is None
-                else against_rest(ratings, scale, master, tolerance=tolerance)
-            )
-        coders = timeline.rater[rated] != master  # a master who sees everything says nothing about confounding
-        strength = _confounding(timeline.rater[rated][coders], group[coders])
-        yield Grouping(name, figures, len(present) - len(figures), strength)
+        figures = {
+            group: core_figures(timeline.ratings(which), scale, tolerance=tolerance)
+            if master is None
+            else against_rest(timeline.ratings(which), scale, master, tolerance=tolerance)
+            for group, which in members.items()
+        }
+        group = grouping[1][timeline.item]
+        # A master who sees everything says nothing about confounding.
+        coders = timeline.counted & (group >= 0) & (timeline.rater != master)
+        yield Grouping(name, figures, left_out, _confounding(timeline.rater[coders], group[coders]))
 
 
 def _confounding(rater: Ints, group: Ints) -> float | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from monitor.errors import NotFoundError, UserError
 from monitor.readers.coding import natural_order
-from monitor.readers.roles import GROUP_PREFIX
 from monitor.services.access import Study, now
 from monitor.services.alert_sync import same_period
 from monitor.services.alerts import Alert, Change, alert_history, list_alerts
@@ -20,8 +19,8 @@ from monitor.services.events import Event, baseline_resets, list_events
 from monitor.services.findings import Cause, Watched, causes
 from monitor.services.fold import RELEASE
 from monitor.services.insight.axis import EVENT_TITLES, marked_span
+from monitor.services.insight.groups import groupings_of
 from monitor.services.insight.trends import Trend
-from monitor.services.item_table import item_table
 from monitor.services.ledger import Ledger, Rater
 from monitor.services.loading import snapshot
 from monitor.services.printable import render
@@ -35,7 +34,6 @@ from monitor.services.timeline import Timeline
 from monitor.stats import wording
 from monitor.stats.arrays import distinct
 from monitor.stats.headline import reading
-from monitor.stats.ratings import Ints
 from monitor.store import calibration, records
 from monitor.store.schema.ratings import imports
 
@@ -70,7 +68,7 @@ def report(study: Study, draw: Callable[[Trend], str], *, anonymous: bool = Fals
     events = [event for event in list_events(study) if as_of is None or event.after_import_id <= as_of]
     events = [_renamed(event, naming) for event in events if event.rater in (None, *naming.shown)]
     found = _drift(study, timelines, settings, events, naming, until)
-    groupings = _groupings(study, ledger)
+    groupings = groupings_of(study, ledger)
     sections = [
         section(timeline, settings, marked_span(timeline, [alert for alert, _ in found], events), groupings)
         for timeline in timelines
@@ -133,14 +131,6 @@ def _is_about(alert: Alert, cause: Cause, naming: Naming) -> bool:
     old, new = alert.cause.whole, cause.whole
     who = [name and naming[name] for name in (old.rater, old.partner)]
     return [old.kind, *who] == [new.kind, new.rater, new.partner] and same_period(alert.cause, cause)
-
-
-def _groupings(study: Study, ledger: Ledger) -> dict[str, tuple[list[str], Ints]]:
-    table = item_table(study, ledger.item_ids, "groups").drop(columns="item")
-    return {
-        str(name).removeprefix(GROUP_PREFIX): (list(column.cat.categories), np.asarray(column.cat.codes, np.int64))
-        for name, column in table.items()
-    }
 
 
 def _members(ledger: Ledger, timelines: Sequence[Timeline]) -> list[Member]:
