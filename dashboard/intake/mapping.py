@@ -29,6 +29,7 @@ LABELS = {
     "ignore": "Columns to ignore",
     "rater_columns": "Raters' columns",
     "item_columns": "Items' columns",
+    "no_header": "No header row",
     "sheet": "Sheets to read",
     "rater_from_file": "Raters from file names",
     "rater_from_sheet": "Raters from sheet names",
@@ -56,6 +57,7 @@ _HINTS = {
     "categories": "Separate them with commas. Any other value is then an error.",
     "missing": "Such as 99, or 'skipped'. Separate them with commas.",
     "blank_means": "For tick-box sheets, such as 'no'. Write 'missing' if a blank is not a rating.",
+    "no_header": "The first row is data. Once read this way, the columns go by their numbers.",
     "encoding": "Only if letters look wrong, such as shift_jis.",
 }
 _CHOICES = {
@@ -73,7 +75,15 @@ _LISTS = ("categories", "missing")
 _TEXTS = ("blank_means", "separator", "encoding")
 _TABS = {
     "Main columns": ("item", "rater", "value", "time"),
-    "Other layouts": ("rater_columns", "item_columns", "variable", "sheet", "rater_from_file", "rater_from_sheet"),
+    "Other layouts": (
+        "rater_columns",
+        "item_columns",
+        "variable",
+        "sheet",
+        "rater_from_file",
+        "rater_from_sheet",
+        "no_header",
+    ),
     "More columns": ("round", "reference", "text", "link", "cluster", "group", "ignore"),
     "Values": ("level", "categories", "missing", "blank_means", "separator", "decimal"),
     "Dates and text": ("date_order", "timezone", "encoding"),
@@ -88,6 +98,9 @@ def in_page_words(message: str) -> str:
         found = LABELS.get(option[1].replace("-", "_"))
         return f"“{found}”" if found else option[0]
 
+    message = re.sub(
+        r"--item (?:'[^']*'|\S+)(?: --item (?:'[^']*'|\S+))+", lambda key: key[0].replace(" --item", ","), message
+    )
     return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: A,B)?", label, message)
 
 

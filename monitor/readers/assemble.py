@@ -58,7 +58,7 @@ def _assemble(rows: Rows, options: ReadOptions, codebook: Codebook, *, rated: bo
     has_reference = rows["reference"].filled if "reference" in rows.cells else np.zeros_like(has_value)
     rows = rows.with_cells({"item": _only_items_with(has_value | has_reference | (not rated), rows["item"]).compact()})
     items = _items(rows.cells, rows.places)
-    references = _references(rows, has_reference, notes, stated=not rated or bool(options.reference))
+    references, reference_places = _references(rows, has_reference, notes, stated=not rated or bool(options.reference))
 
     if not has_value.all():
         rows, times = rows.take(has_value), times[has_value]
@@ -87,6 +87,8 @@ def _assemble(rows: Rows, options: ReadOptions, codebook: Codebook, *, rated: bo
         tuple(dict.fromkeys(name for part in parts for name in passed_over(part.sheet, part.layout.options)))
         if options.rater_columns
         else (),
+        all(block.value == block.rater for part in parts for block in part.layout.blocks) and rated,
+        reference_places,
     )
 
 
@@ -106,7 +108,7 @@ def _items(cells: Columns, places: Places) -> pa.Table:
     return pa.Table.from_arrays([item.texts, *details], schema=ITEMS_SCHEMA)
 
 
-def _references(rows: Rows, has_reference: Mask, notes: list[str], *, stated: bool) -> pa.Table:
+def _references(rows: Rows, has_reference: Mask, notes: list[str], *, stated: bool) -> tuple[pa.Table, Places]:
     """Two reference values of one item are an error where the user `stated` the references. Else neither is read."""
     at = np.flatnonzero(has_reference & rows["item"].filled)
     variable, item = rows["variable"].take(at), rows["item"].take(at)
@@ -124,8 +126,9 @@ def _references(rows: Rows, has_reference: Mask, notes: list[str], *, stated: bo
         names = item.take(clash).compact().distinct()
         notes.append(f"Items with two different reference values, of which neither is read: {listed(names)}.")
         first = np.delete(first, same[clash])
-    columns = [column.take(np.sort(first)).to_strings() for column in (variable, item, value)]
-    return pa.Table.from_arrays(columns, schema=REFERENCES_SCHEMA)
+    first = np.sort(first)
+    columns = [column.take(first).to_strings() for column in (variable, item, value)]
+    return pa.Table.from_arrays(columns, schema=REFERENCES_SCHEMA), rows.places.take(at[first])
 
 
 def _require_one_per_item(noun: str, column: Column, item: Column, places: Places) -> None:

@@ -77,7 +77,7 @@ def check_answers(rows: Rows, repeats: Repeats) -> None:
     source = rows["source"].codes
     by_file = zip(np.bincount(source, repeats.conflict).astype(int).tolist(), np.bincount(source).tolist(), strict=True)
     conflict = repeats.conflict & np.array([is_common(*counts) for counts in by_file])[source]
-    rival = repeats.again & repeats.soon & repeats.changed & ~repeats.gathered
+    rival = repeats.again & repeats.soon & repeats.changed & ~repeats.gathered & ~repeats.duplicate
     if conflict.any():
         _refuse(rows, repeats, conflict, _mending(rows, conflict), "")
     if not rows.key_is_guessed:

@@ -157,7 +157,7 @@ def _read(
         rows = rows_by(options)
     reading = assemble(rows, options, codebook, rated=True)
     if not allow_future:
-        refuse_future(reading.ratings)
+        refuse_future(reading)
     return reading
 
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from monitor.arrow import filled, to_numpy, whole
 from monitor.errors import Problem, UserError
 from monitor.readers.codebook import Codebook
+from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
+from monitor.readers.places import Places
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -56,6 +59,14 @@ class Reading:
     conflicts: tuple[Problem, ...] = ()
     recognised: ReadOptions = field(default_factory=ReadOptions)  # `options` plus the first table's columns, to show
     passed_over: tuple[str, ...] = ()  # columns on the raters' scale that `options.rater_columns` leaves out
+    unnamed_variable: bool = False  # the columns are named after raters alone, so nothing says what they rated
+    reference_places: Places | None = None  # of `references`, where they came from a file
+
+    @property
+    def places(self) -> Places:
+        """Of `ratings`."""
+        file = whole(self.ratings["file"])
+        return Places(Column(to_numpy(file.indices), file.dictionary), filled(self.ratings["row"]))
 
     @property
     def is_anonymous(self) -> bool:

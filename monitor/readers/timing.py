@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from time import time as clock
 
 import numpy as np
-import pyarrow as pa
 
-from monitor.arrow import end_to_end, filled, matches, to_numpy, whole
+from monitor.arrow import end_to_end, filled, matches
 from monitor.errors import UserError
 from monitor.readers.cells import Cells
 from monitor.readers.column import Column
 from monitor.readers.names import SYNONYMS, squeeze
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
+from monitor.readers.reading import Reading
 from monitor.readers.roles import TIME_OF_DAY, holds_only
 from monitor.readers.sheet import Sheet
 from monitor.readers.times import NO_TIME, DateOrder, date_first, iso_times, parse_times, possible_orders, zone
@@ -68,13 +68,12 @@ def rating_times(parts: Sequence[Cells], notes: list[str]) -> tuple[Ints, DateOr
     return end_to_end(by_cell), settled
 
 
-def refuse_future(ratings: pa.Table) -> None:
+def refuse_future(reading: Reading) -> None:
     """A rating dated years ahead would be the study's latest for good."""
-    times = filled(ratings["time"], NO_TIME)
+    times = filled(reading.ratings["time"], NO_TIME)
     if not (ahead := times > (clock() + _CLOCK_SLACK_SECONDS) * 1e6).any():
         return
-    file = whole(ratings["file"])
-    Places(Column(to_numpy(file.indices), file.dictionary), filled(ratings["row"])).refuse(
+    reading.places.refuse(
         ahead,
         "a time in the future",
         "Correct it; if day and month are swapped, use --date-order; if this is not when the rating was made, pass "

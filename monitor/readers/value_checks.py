@@ -65,7 +65,7 @@ def ask_about_far_grades(name: str, column: Column, places: Places) -> None:
         return
     far = np.maximum(values - grades.max(), grades.min() - values) > 2 * np.ptp(grades)
     codes = ",".join(sorted(np.array(column.distinct())[far].tolist(), key=natural_order))
-    remedy = f"If it means not rated, use --missing={codes}. If it is a grade, list all grades in --categories."
+    remedy = f"If it means not rated, use --missing {codes}. If it is a grade, list all grades in --categories."
     places.refuse_values(name, column, column.spread(far, False), "a grade far from the others", remedy)
 
 

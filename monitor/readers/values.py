@@ -102,7 +102,7 @@ def _unwrapped(name: str, column: Column, entry: Entry, places: Places) -> Colum
 
 
 def _all_declared(column: Column, entry: Entry) -> bool:
-    return bool(entry.categories) and not _undeclared(column, entry).any()
+    return bool(entry.categories) and not undeclared(column, entry).any()
 
 
 def _mostly_measurements(column: Column, words: Mask, values: Floats) -> bool:
@@ -143,7 +143,8 @@ def _label_sets(name: str, column: Column, entry: Entry, options: ReadOptions, p
     return column
 
 
-def _undeclared(column: Column, entry: Entry) -> Mask:
+def undeclared(column: Column, entry: Entry) -> Mask:
+    """The rows with a value, or a label, that is not among the entry's categories."""
     resolve, declared = meaning(entry), set(map(category_key(entry.categories, entry.level), entry.categories))
 
     def is_outside(text: str) -> bool:
@@ -159,7 +160,7 @@ def _check_categories(name: str, column: Column, entry: Entry, places: Places) -
             f"The categories are {listed(entry.categories)}. Correct the value, add it to --categories or the "
             "codebook, or list it in --missing if it means not rated."
         )
-        places.refuse_values(name, column, _undeclared(column, entry), "a value outside the categories", remedy)
+        places.refuse_values(name, column, undeclared(column, entry), "a value outside the categories", remedy)
     elif entry.level == "ordinal":
         meant = column.map(meaning(entry))
         words = meant.spread(np.isnan(numbers(meant.texts)), False)

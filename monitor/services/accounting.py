@@ -36,27 +36,33 @@ class Account:
 
 
 def account_for(reading: Reading, timelines: Sequence[Timeline]) -> Account:
-    by_rules = sum((Counter(left_out_of(timeline)) for timeline in timelines), Counter[str]())
+    by_rules = sum((Counter(left_out_of(timeline) | _further_rows(timeline)) for timeline in timelines), Counter[str]())
     in_agreement = sum(int(timeline.counted.sum()) for timeline in timelines)
     read = len(reading.ratings) + sum(reading.left_out.values())
     return Account(read, in_agreement, Counter(reading.left_out) + by_rules)
 
 
 def left_out_of(timeline: Timeline) -> dict[str, int]:
-    """The variable's rows that are in no figure of the team, by reason."""
-    rows, own = timeline.ledger.rows, timeline.ledger.rows_of(timeline.variable)
-    kind = rows.kind[own]
-    rated = own[(kind != Kind.CONFLICT) & (kind != Kind.RECODE)]
-    copies = 0
-    if len(rated) > len(timeline.row):
-        same = first_alike(*(column[rated] for column in (rows.item, rows.rater, rows.time, rows.round)))
-        order = np.argsort(same, kind="stable")
-        copies = int(np.count_nonzero((np.diff(same[order]) == 0) & (np.diff(rows.spelling[rated[order]]) == 0)))
+    """The variable's ratings that are in no figure of the team, by reason."""
     return {
         "calibration": int(timeline.calibration.sum()),
         "training": int(timeline.training.sum()),
         "repeats": int((~timeline.first & ~timeline.training & ~timeline.calibration).sum()),
         "models": int((timeline.production & ~timeline.by_team).sum()),
+    }
+
+
+def _further_rows(timeline: Timeline) -> dict[str, int]:
+    """The variable's rows that are no rating of their own, by reason."""
+    rows, own = timeline.ledger.rows, timeline.ledger.rows_of(timeline.variable)
+    if len(own) == len(timeline.row):
+        return {}
+    kind = rows.kind[own]
+    rated = own[(kind != Kind.CONFLICT) & (kind != Kind.RECODE)]
+    same = first_alike(*(column[rated] for column in (rows.item, rows.rater, rows.time, rows.round)))
+    order = np.argsort(same, kind="stable")
+    copies = int(np.count_nonzero((np.diff(same[order]) == 0) & (np.diff(rows.spelling[rated[order]]) == 0)))
+    return {
         "duplicate": copies,
         "revisions": len(rated) - len(timeline.row) - copies,
         "conflicts": int(np.count_nonzero(kind == Kind.CONFLICT)),

@@ -104,13 +104,18 @@ def _entry(row: records.Row, definitions: dict[str, str]) -> Entry:
     return Entry(row.level, tuple(definitions), given, row.aliases, row.description, row.weights)
 
 
-def _check_against_stored(connection: Connection, study: Study, variable: Variable, entry: Entry) -> None:
+def stored_values(connection: Connection, study: Study, variable: Variable) -> pa.Array:
+    """The distinct texts among its ratings, references and rulings."""
     stored = ratings.of_study(connection, study.id).filter(pc.field("variable_id") == variable.id)
     references = items.references(connection, study.id).get(variable.id, {})
     texts = [pc.unique(stored["value"]).cast(pa.string()), pa.array(references.values(), pa.string())]
     ruled = rulings.standing(connection, study.id, variable_id=variable.id)
     texts.append(pa.array([row.value for row in ruled], pa.string()))
+    return pc.unique(pa.concat_arrays(texts))
+
+
+def _check_against_stored(connection: Connection, study: Study, variable: Variable, entry: Entry) -> None:
     try:
-        encode(pc.unique(pa.concat_arrays(texts)), entry)
+        encode(stored_values(connection, study, variable), entry)
     except UserError as error:
         raise UserError(f"That codebook does not fit what {variable.name!r} holds already. {error}") from None

@@ -49,6 +49,14 @@ def of_values(*values):
     return "item\trater\tvalue\n" + "".join(f"i{at}\tR1\t{value}\n" for at, value in enumerate(values))
 
 
+def table(header, row, count=30):
+    return header + "\n" + "".join(",".join(map(str, row(at))) + "\n" for at in range(count))
+
+
+def by_two_raters(header, row, items=30):
+    return table(header, lambda at: row(at // 2, f"R{at % 2}"), 2 * items)
+
+
 def jsonl(records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

@@ -23,5 +23,5 @@ def test_the_report_goes_to_standard_error_without_control_codes(capsys):
     report_reading(read("item,rater,value\n\x1b[2J,R1,a\n\x1b[2J,R1,b\n2,R1,\n"))
     output = capsys.readouterr()
     assert not output.out
-    assert "Left out: 1 missing." in output.err
+    assert "Ratings in conflict with an earlier row: 1." in output.err
     assert "row 3: R1 gave item  [2J 'b'" in output.err

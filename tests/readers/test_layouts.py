@@ -57,10 +57,15 @@ def test_a_key_of_several_columns_keeps_items_apart_and_suggests_clusters():
     assert "--cluster" in said(reading)
 
 
-@pytest.mark.parametrize("header", ["rater1,rater2", "Coder A,Coder B", "R1,R2", "AB,CD", "DrA,DrB"])
+@pytest.mark.parametrize("header", ["rater1,rater2", "Coder A,Coder B", "R1,R2", "DrA,DrB"])
 @pytest.mark.parametrize("extra", ["mean", "Consensus", "final", "R1_notes", "rater_avg", "gold"])
 def test_summaries_and_notes_never_pass_for_raters(header, extra):
     assert raters(read(f"item,{header},{extra}\n{WIDE_ROWS}")) == header.split(",")
+
+
+@pytest.mark.parametrize("extra", ["mean", "final", "R1_notes", "rater_avg", "gold"])
+def test_summaries_and_notes_are_never_proposed_as_raters(extra):
+    assert "use --rater-columns AB,CD. " in str(refusal(f"item,AB,CD,{extra}\n{WIDE_ROWS}"))
 
 
 def test_a_consensus_under_an_unknown_name_is_not_taken_for_a_rater():
@@ -97,8 +102,8 @@ def test_rows_without_ids_stay_apart_from_another_files():
 @pytest.mark.parametrize(
     ("header", "options"),
     [
-        ("tone_AB,tone_CD,main_topic_AB,main_topic_CD", {}),
-        ("AB tone,CD tone,AB main_topic,CD main_topic", {}),
+        ("tone_AB,tone_CD,main_topic_AB,main_topic_CD", {"rater_columns": ("AB", "CD")}),
+        ("AB tone,CD tone,AB main_topic,CD main_topic", {"rater_columns": ("AB", "CD")}),
         ("tone (AB),tone (CD),main_topic (AB),main_topic (CD)", {"rater_columns": ("AB", "CD")}),
     ],
 )

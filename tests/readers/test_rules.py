@@ -127,7 +127,11 @@ def test_an_item_in_two_clusters_means_an_incomplete_key():
 
 
 def test_an_item_has_one_reference_value():
-    assert [problem.row for problem in refusal("item,rater,value,gold\n1,R1,a,a\n1,R2,a,b\n").problems] == [3]
+    content = "item,rater,value,gold\n1,R1,a,a\n1,R2,a,b\n2,R1,a,b\n"
+    assert [problem.row for problem in refusal(content, reference="gold").problems] == [3]
+    reading = read(content)
+    assert (len(reading.ratings), reading.references["item"].to_pylist()) == (3, ["2"])
+    assert "two different reference values, of which neither is read: '1'" in said(reading)
 
 
 def test_each_variable_can_have_its_own_references():

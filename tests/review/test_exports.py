@@ -33,8 +33,7 @@ from monitor.services.review.consensus import consensus
 from monitor.services.review.editing import merge_category
 from monitor.services.spreadsheets import to_csv, to_xlsx
 from monitor.services.status import status
-from monitor.services.summary import describe_variable
-from monitor.services.unstored import timelines_of
+from monitor.services.unstored import describe_reading, timelines_of
 from monitor.store import records
 from monitor.store.columns import Kind
 from monitor.store.schema.derived import window_points
@@ -64,7 +63,8 @@ def assert_rebuilt(study, xlsx=False):
     assert status(copy)["variables"] == figures
     assert to_csv(consensus(copy)) == to_csv(consensus(study))
     if not xlsx:
-        assert [describe_variable(each) for each in timelines_of(read_files([ratings], codebook=codebook))] == figures
+        reading = read_files([ratings], codebook=codebook)
+        assert describe_reading(reading, timelines_of(reading)) == figures
     counts = take(study, ratings).counts
     assert sum(n for name, n in counts.items() if name not in ("duplicate", "missing")) == 0
     assert status(study)["variables"] == figures

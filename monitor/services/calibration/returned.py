@@ -19,6 +19,7 @@ from monitor.services.calibration.rounds import open_row
 from monitor.services.calibration.scoring import asked_rater
 from monitor.services.codebook import codebook_of
 from monitor.services.importing.ingest import ImportPlan, ImportSummary, store_reading
+from monitor.services.importing.used_values import require_used_values
 from monitor.store import calibration, records
 from monitor.store.schema.studies import rounds
 
@@ -94,7 +95,10 @@ def _read(study: Study, sources: Sequence[Source], previews: Sequence[Preview], 
         ignore=tuple(set(options.ignore) - {"item", "rater", *variables}),
         blank_means=BLANK_IS_MISSING,
     )
-    return replace(Returned(**vars(read_files(sources, options, codebook))), options=ReadOptions())
+    reading = read_files(sources, options, codebook)
+    with study.reading(Role.RATER) as connection:
+        require_used_values(connection, study, reading)
+    return replace(Returned(**vars(reading)), options=ReadOptions())
 
 
 def _as_sheet(source: Source) -> Preview | None:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from monitor.arrow import whole
 from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
+from monitor.readers.codebook_file import overridden
 from monitor.readers.coding import rater_key
+from monitor.readers.key_checks import item_options
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files, read_references
 from monitor.readers.reading import Reading
@@ -13,8 +16,15 @@ from monitor.readers.sheet import listed
 from monitor.services.access import Study
 from monitor.services.calibration.returned import read_returned
 from monitor.services.codebook import codebook_of
+from monitor.services.importing.history import history
 from monitor.services.importing.mapping import names_columns, remembered_options
+from monitor.services.importing.used_values import share_unused
 from monitor.services.raters import list_raters
+from monitor.store import items
+
+
+class UnnamedVariableError(UserError):
+    """A sheet with a column for each rater could be about any of several variables."""
 
 
 def read_for_study(
@@ -27,9 +37,7 @@ def read_for_study(
     recall: bool = True,
 ) -> Reading:
     """`study` is None before its first import. A codebook given here overrides the study's, variable by variable."""
-    given = {rater_key(name) for name in codebook or {}}
-    declared = {name: e for name, e in (codebook_of(study) if study else {}).items() if rater_key(name) not in given}
-    declared |= codebook or {}
+    declared = overridden(codebook_of(study) if study else {}, codebook or {})
     if references:
         if len(sources) > 1:
             raise UserError("Import reference values one file at a time.")
@@ -38,7 +46,24 @@ def read_for_study(
     if sheets := read_returned(study, sources):
         # The next ordinary file is read as before: by the study's mapping, or by the caller's own.
         return replace(sheets, options=(remembered or sheets.options) if recall else options)
-    if remembered is None or remembered == ReadOptions() or names_columns(options):
+    reading = _by_mapping(study, sources, options, remembered, declared)
+    if study and reading.options.item and not options.item and not (remembered and remembered.item):
+        reading = _with_items_as_named(study, sources, reading, declared)
+    if study and recall and reading.unnamed_variable and not options.value:
+        reading = _with_its_variable(study, sources, reading, declared)
+    return reading
+
+
+def _by_mapping(
+    study: Study | None,
+    sources: Sequence[Source],
+    options: ReadOptions,
+    remembered: ReadOptions | None,
+    declared: Codebook,
+) -> Reading:
+    # Beside raters' columns, --value names the variable and no column.
+    own_columns = replace(options, value=()) if remembered and remembered.rater_columns else options
+    if remembered is None or remembered == ReadOptions() or names_columns(own_columns):
         reading = read_files(sources, options, declared)
         # Left out by choice, so the next file need not ask about them.
         return replace(reading, options=replace(reading.options, ignore=reading.options.ignore + reading.passed_over))
@@ -85,3 +110,39 @@ def _by_its_own_raters(study: Study, sources: Sequence[Source], by_file: Reading
         f"{sources[0].name} has a rater column, and this study's last file was named after its rater. "
         "Say which holds now, with --rater or --rater-from-file."
     )
+
+
+def _with_items_as_named(study: Study, sources: Sequence[Source], reading: Reading, codebook: Codebook) -> Reading:
+    """The reader chose an id over the items' text. A study that names them by that text would get them all twice."""
+    texts, column = whole(reading.items["text"]).drop_null(), reading.recognised.text
+    with study.reading() as connection:
+        if not column or items.by_keys(connection, study.id, texts)["id"].null_count == len(texts):
+            return reading
+    if len(texts.unique()) < len(reading.items):
+        raise UserError(
+            f"This study names its items by their {column!r}, which does not tell all of this file's apart. Undo its "
+            f"imports and make them again with {item_options(reading.options.item)}, or go on with "
+            f"{item_options([column])}, by which items with the same text are one."
+        )
+    return read_files(sources, replace(reading.options, item=(column,), text=None), codebook)
+
+
+def _with_its_variable(study: Study, sources: Sequence[Source], reading: Reading, codebook: Codebook) -> Reading:
+    """A column-per-rater sheet is about what an earlier file of its name was, or else the study's only variable."""
+    name, variables = ", ".join(source.name for source in sources), list(codebook_of(study))
+    earlier = next((each for each in history(study) if each.source == name and not each.undone_at), None)
+    if earlier and len(named := earlier.summary.variables) == 1 and named != list(reading.codebook):
+        reading = read_files(sources, replace(reading.options, value=tuple(named)), codebook)
+    with study.reading() as connection:
+        is_unlike = share_unused(connection, study, reading) > 0.5
+    if is_unlike or (len(variables) > 1 and not earlier):
+        why = (
+            f"its values are unlike those of {listed(reading.codebook)}"
+            if is_unlike
+            else f"the study has {listed(variables)}"
+        )
+        raise UnnamedVariableError(
+            f"{name} does not say which variable its raters' columns are about, and {why}. Name the variable, new or "
+            "not, with --value."
+        )
+    return reading

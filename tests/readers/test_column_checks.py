@@ -5,15 +5,7 @@ import random
 import pytest
 
 from monitor.readers.codebook import Entry
-from tests.readers.helpers import column, read, refusal, rows, said, workbook
-
-
-def table(header, row, count=30):
-    return header + "\n" + "".join(",".join(map(str, row(at))) + "\n" for at in range(count))
-
-
-def by_two_raters(header, row):
-    return table(header, lambda at: row(at // 2, f"R{at % 2}"), 60)
+from tests.readers.helpers import by_two_raters, column, read, refusal, rows, said, table, workbook
 
 
 def agreeing(at):
@@ -30,13 +22,13 @@ def unrelated(at):
         ("item,PA,NA", agreeing, "'PA' and 'NA' may stand for something else"),
         ("item,volume_L,volume_R", agreeing, "'L' and 'R' may stand"),
         ("item,AB,CD,GT", lambda at: (*agreeing(at), at % 3), "'GT' may stand"),
-        ("item,ANX,DEP", unrelated, "they agree little"),
-        ("item,coder_tone,coder_clarity", unrelated, "they agree little"),
-        ("item,HGB,HCT", lambda at: (at, 12 + at / 10, 36 + at / 3), "they agree little"),
-        ("item,A,B", lambda at: (at, at % 3, 2 - at % 3), "they agree little"),
+        ("item,ANX,DEP", unrelated, "--rater-columns ANX,DEP"),
+        ("item,ANX,DEP", agreeing, "--rater-columns ANX,DEP"),
+        ("item,coder_tone,coder_clarity", unrelated, "--rater-columns coder_tone,coder_clarity"),
+        ("item,HGB,HCT", lambda at: (at, 12 + at / 10, 36 + at / 3), "--rater-columns HGB,HCT"),
+        ("item,A,B", lambda at: (at, at % 3 + 1, 3 - at % 3), "--rater-columns A,B"),
         ("item,coder1,coder2", lambda at: (at, f"R{at % 3}", f"R{at % 3 + 1}"), "never hold the same value"),
         ("item,Coder 1,Coder 2,Anna", lambda at: (*agreeing(at), at % 3), "'Anna' could be a rater too"),
-        ("i0,A,B", lambda at: (at, "AB"[at % 2], "AB"[at % 2]), "the header may be missing"),
     ],
 )
 def test_columns_that_may_not_be_raters_are_a_question(header, row, cause):
@@ -49,8 +41,7 @@ def test_columns_that_may_not_be_raters_are_a_question(header, row, cause):
 @pytest.mark.parametrize(
     ("header", "row", "codebook"),
     [
-        ("item,AB,CD", agreeing, None),
-        ("item,AB,CD", lambda at: (at, at + 0.5, "NA" if at == 3 else at + 1.25), None),
+        ("item,R1,R2", lambda at: (at, at + 0.5, "NA" if at == 3 else at + 1.25), None),
         ("item,Rater 1,Rater 2", unrelated, None),
         ("item,R1,R2", lambda at: (at, f"1 {at:03}.5", f"1 {at:03}.25"), None),
         ("item,Anna,Max", unrelated, None),
@@ -58,7 +49,7 @@ def test_columns_that_may_not_be_raters_are_a_question(header, row, cause):
         ("item,AB,CD", unrelated, {"value": Entry()}),
     ],
 )
-def test_raters_are_known_by_their_header_their_agreement_or_their_study(header, row, codebook):
+def test_raters_are_known_by_their_header_or_their_study(header, row, codebook):
     assert set(column(read(table(header, row), codebook=codebook), "rater")) == set(header.split(",")[1:3])
 
 
@@ -79,19 +70,6 @@ def test_variables_of_the_codebook_are_not_raters():
 def test_names_in_seats_are_not_ratings(header, variable):
     reading = read(table(f"item,{header}", lambda at: (at, "R7", "a", "R8", "b")))
     assert rows(reading, "variable rater value")[:2] == [(variable, "R7", "a"), (variable, "R8", "b")]
-
-
-def test_part_of_the_key_does_not_pass_for_the_item():
-    content = by_two_raters("video_id,segment,coder,code", lambda at, who: (at // 10, at % 10, who, 0))
-    assert "'segment' tells them apart" in str(refusal(content))
-    assert len(read(content, item=("video_id", "segment")).ratings) == 60
-
-
-def test_a_row_number_does_not_put_repeated_ratings_in_doubt():
-    def row(at):
-        return at, at % 20 // 2, f"R{at % 2}", "a", f"2025-01-0{1 + at // 20}"
-
-    assert len(read(table("line,item,rater,value,time", row, 60)).ratings) == 60
 
 
 def test_the_items_own_category_does_not_pass_for_the_rating():
@@ -138,3 +116,26 @@ def test_ids_that_a_spreadsheet_has_made_equal_are_refused(row, cause):
 
 def test_items_that_differ_only_in_leading_zeros_are_pointed_out():
     assert "'007' and '7' count as different" in said(read("item,rater,value\n007,R1,a\n7,R2,a\n"))
+
+
+@pytest.mark.parametrize(
+    ("options", "roles"),
+    [
+        ({"item": ("coder",), "rater": "coder"}, "the item and the rater"),
+        ({"item": ("clip", "coder"), "rater": "coder"}, "the item and the rater"),
+        ({"item": ("clip",), "value": ("clip",)}, "the item and the value"),
+    ],
+)
+def test_a_column_has_one_role(options, roles):
+    assert f"cannot be both {roles}" in str(refusal("clip,coder,code\n1,R1,a\n1,R2,a\n", **options))
+
+
+def test_a_refusal_names_the_columns_that_were_guessed():
+    assert "item: 'clip'; rater: 'coder'" in str(refusal("clip,coder,tone,topic\n1,R1,a,b\n"))
+    assert "item: 'clip'; rater: 'coder'; value: 'code'" in str(refusal("clip,coder,code\n1,,a\n"))
+    assert "chosen" not in str(refusal("item,rater,value\n1,,a\n"))
+
+
+def test_value_names_the_variable_of_a_sheet_with_a_column_per_rater():
+    assert set(column(read(table("item,R1,R2", agreeing), value=("topic",)), "variable")) == {"topic"}
+    assert "Did you mean 'tone'?" in str(refusal("item,rater,tone\n1,R1,a\n", value=("tnoe",)))

@@ -1,0 +1,100 @@
+"""Files with no header, tables of counts, stray quotes, and files that hold no ratings. All are simulated."""
+
+from collections import Counter
+
+import pytest
+
+from tests.readers.helpers import column, read, refusal, rows, said, table, workbook
+
+TWO_CODERS = "1,2\n2,2\n3,3\n1,2\n2,1\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [TWO_CODERS, TWO_CODERS.replace(",", ";"), workbook({"Sheet1": [line.split(",") for line in TWO_CODERS.split()]})],
+)
+def test_with_no_header_every_row_is_read_and_columns_go_by_number(content):
+    reading = read(content, no_header=True, rater_columns=("1", "2"))
+    assert "".join(column(reading)) == "1222331221"
+    assert column(reading, "row")[::2] == [1, 2, 3, 4, 5]
+
+
+def test_a_long_file_with_no_header():
+    reading = read("r0,seg0,53\nr1,seg0,48\n", no_header=True, rater="1", item=("2",), value=("3",))
+    assert rows(reading) == [("seg0", "r0", "53"), ("seg0", "r1", "48")]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (TWO_CODERS, {"rater_columns": ("1", "2")}),
+        (table("i0,A,B", lambda at: (f"i{at + 1}", "AB"[at % 2], "AB"[at % 2])), {}),
+        (table("R1,E0,calm", lambda at: (f"R{at % 2}", f"E{at // 2}", "tense")), {}),
+    ],
+)
+def test_a_first_row_of_ratings_is_not_lost_as_a_header(content, options):
+    assert "--no-header" in str(refusal(content, **options))
+
+
+def test_a_header_is_not_read_as_a_disagreement():
+    error = refusal("first,second\n" + TWO_CODERS, no_header=True, rater_columns=("1", "2"))
+    assert "Leave out --no-header" in str(error)
+
+
+COUNTS = "item,calm,tense,angry\n1,0,3,0\n2,2,,1\n3,0,1,2\n4,3,0,0\n5,1,1,1\nTotal,6,5,4\n"
+CATEGORIES = ("calm", "tense", "angry")
+
+
+def test_a_table_of_counts_gives_that_many_ratings():
+    reading = read(COUNTS, count_columns=CATEGORIES)
+    assert Counter(rows(reading, "item value"))["2", "calm"] == 2
+    assert Counter(column(reading)) == {"calm": 6, "tense": 5, "angry": 4}
+    assert (reading.codebook["value"].categories, reading.left_out) == (CATEGORIES, {"totals": 1})
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("6,0.5,0.5,0", "not a whole number"), ("6,x,1,1", "not a whole number"), ("1,3,0,0", "has an earlier row")],
+)
+def test_faulty_counts_are_refused_by_row(row, cause):
+    error = refusal(COUNTS.replace("Total,6,5,4", row), count_columns=CATEGORIES)
+    assert (cause in str(error), {problem.row for problem in error.problems}) == (True, {7})
+
+
+def test_a_huge_count_is_refused_before_it_is_expanded():
+    assert "limit" in str(refusal("item,a,b\n1,1e15,2\n", count_columns=("a", "b")))
+
+
+def test_counts_do_not_pass_for_raters():
+    content = COUNTS.removesuffix("Total,6,5,4\n")
+    assert "--count-columns calm,tense,angry" in str(refusal(content, rater_columns=CATEGORIES))
+    assert len(read(content, rater_columns=CATEGORIES, categories=tuple("0123")).ratings) == 14
+
+
+@pytest.mark.parametrize("marked", [(4, 5), (4, 25)])
+@pytest.mark.parametrize("header", ["item,rater,value,notes", "item,notes,rater,value", "notes,item,rater,value"])
+def test_two_ditto_marks_do_not_swallow_the_rows_between_them(header, marked):
+    def row(at):
+        cells = {"item": f"E{at // 2}", "rater": f"R{at % 2}", "value": at % 3, "notes": '"' if at in marked else "ok"}
+        return [cells[name] for name in header.split(",")]
+
+    assert "row 6: a quote in 'notes'" in str(refusal(table(header, row)))
+
+
+def test_prose_with_commas_and_line_breaks_is_one_cell():
+    content = 'item,text,rater,value\n1,"Well, no\nthen, again",R1,a\n2,"One, two, three\nfour, five",R1,b\n'
+    assert column(read(content)) == ["a", "b"]
+
+
+@pytest.mark.parametrize("empty", ["", "{}", "[]", "item,rater,value\n", "something,else\n", workbook({"Sheet1": []})])
+def test_an_empty_file_among_others_is_named_and_passed_over(empty):
+    reading = read({"full.csv": "item,rater,value\n1,R1,a\n", "none": empty})
+    assert (len(reading.ratings), "none" in said(reading)) == (1, True)
+    assert "none" in str(refusal({"none": empty}))
+
+
+def test_a_codebook_among_the_files_declares_the_variables():
+    codebook = "variable,level,category\ntone,ordinal,calm\n,,angry\n"
+    reading = read({"codebook.csv": codebook, "week.csv": "item,rater,tone,topic\n1,R1,angry,x\n"})
+    assert {name: entry.categories for name, entry in reading.codebook.items()} == {"tone": ("calm", "angry")}
+    assert "Give a file of ratings too" in str(refusal(codebook))
