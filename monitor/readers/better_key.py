@@ -7,10 +7,11 @@ import numpy as np
 
 from monitor.readers import names
 from monitor.readers.column import Column
-from monitor.readers.rows import Rows
+from monitor.readers.rows import Rows, count_distinct
 from monitor.stats.ratings import Mask
 
 MOST_ADDED, MOST_TRIED, SAMPLE_ROWS = 3, 12, 20_000
+_OVERLAP_KEPT = 0.2  # raters may share every video, and only some of its segments
 _WORDS_OF_PROSE, _BYTES_OF_PROSE = 3, 60
 
 
@@ -42,11 +43,15 @@ def mending_columns(rows: Rows, faulty: Mask, count_faults: Callable[[Rows, Sequ
     by_item = np.flatnonzero(in_doubt)[np.argsort(rows["item"].codes[in_doubt], kind="stable")]
     sample = rows.take(by_item[:SAMPLE_ROWS])
     item = sample["item"]
-    faults, overlap = count_faults(sample, [item]), sample.overlap(item)
+
+    def shared(*key: Column) -> float:
+        return sample.overlap(*key) / count_distinct(*key, sample["rater"])
+
+    faults, least_shared = count_faults(sample, [item]), _OVERLAP_KEPT * shared(item)
 
     def left(added: Sequence[Column]) -> int:
         # A row number or a duration tells rows apart too, but raters do not share it.
-        return count_faults(sample, [item, *added]) if 2 * sample.overlap(item, *added) >= overlap else faults
+        return count_faults(sample, [item, *added]) if shared(item, *added) >= least_shared else faults
 
     columns = {name: sample.column(name) for name in _candidates(rows)}
     helpful = [name for name, column in columns.items() if left([column]) < faults][:MOST_TRIED]

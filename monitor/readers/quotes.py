@@ -24,8 +24,8 @@ def refuse_swallowed_rows(sheet: Sheet, delimiter: str) -> None:
         for at in np.flatnonzero(as_wide & (breaks > 0)).tolist():
             if _holds_rows(column[at].as_py(), place, columns, delimiter):
                 raise UserError(
-                    f"{sheet.place}, row {sheet.rows[at]}: a quote in {name!r} opens a cell that swallows the next "
-                    f'{breaks[at]:,} of the rows. Remove stray quotes and ditto marks ("), or save the sheet as xlsx.'
+                    f"{sheet.place}, row {sheet.rows[at]}: a quote in {name!r} opens a cell that runs on to row "
+                    f'{sheet.rows[at] + breaks[at]}. Remove stray quotes and ditto marks ("), or save the sheet as xlsx.'
                 )
 
 
