@@ -26,6 +26,7 @@ from monitor.readers.timed_rows import refuse_timed_rows
 from monitor.readers.times import NO_TIME
 from monitor.readers.timing import rating_times
 from monitor.readers.tools.raterwatch import MARKS
+from monitor.readers.tools.unticked import with_empty_sets
 from monitor.readers.variables import clean_variables
 from monitor.readers.wide import passed_over
 from monitor.stats.ratings import Ints, Mask
@@ -50,6 +51,7 @@ def _assemble(rows: Rows, options: ReadOptions, codebook: Codebook, *, rated: bo
     times, date_order = rating_times(parts, notes)
     variables = clean_variables(rows.cells, parts, options, codebook, rows.places)
     rows, entries = rows.with_cells(variables.columns), variables.entries
+    rows = rows.with_cells({"value": with_empty_sets(rows.cells, entries, options, notes)})
 
     left_out = sum((Counter(part.left_out) for part in parts), Counter[str]())
     has_value = rows["value"].filled & named

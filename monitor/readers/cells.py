@@ -68,6 +68,10 @@ def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
         by_row["item"] = _items(sheet, options.item)
     if any(block.reference for block in blocks):
         by_block["reference"] = lambda block: column(block.reference)
+    if sheet.submitted:
+        by_block["unticked"] = lambda block: column(None, "yes").blanked(
+            column(block.value).filled | np.logical_not(sheet.submitted.get(block.value or "", False))
+        )
 
     columns = {role: Column.concat([of(block) for block in blocks]) for role, of in by_block.items()}
     columns["rater"] = _ids(columns["rater"])

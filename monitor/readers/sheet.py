@@ -44,6 +44,7 @@ class Sheet:
     declared: Codebook = field(default_factory=dict)
     marks: tuple[str, ...] = ()  # columns that go into the reading as they are
     asked: Mapping[str, Mask] = field(default_factory=dict)  # by column, the only rows that were asked its question
+    submitted: Mapping[str, Mask] = field(default_factory=dict)  # by column of choices, where a blank ticks nothing
     questions: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # by a survey's column: item and variable
     doubt: str | None = None  # why the export cannot be read without further options; a preview still shows it
 
@@ -94,7 +95,8 @@ class Sheet:
         kept = to_arrow(~rows)
         cells = {name: column.filter(kept) for name, column in self.cells.items()}
         asked = {name: mask[~rows] for name, mask in self.asked.items()}
-        sheet = replace(self, cells=cells, rows=self.rows[~rows], asked=asked)
+        submitted = {name: mask[~rows] for name, mask in self.submitted.items()}
+        sheet = replace(self, cells=cells, rows=self.rows[~rows], asked=asked, submitted=submitted)
         return sheet.counting(reason, int(rows.sum())) if reason else sheet
 
     def counting(self, reason: str, left_out: int) -> "Sheet":
