@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from monitor.readers.codebook import Entry
+from monitor.services.codebook import save_variable
 from monitor.services.raters import list_raters
 from monitor.services.sources.manage import add_source
 from tests.intake.polls import polled, stored
@@ -33,6 +35,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(*server.canned)
         if given != f"Token {LEGACY}" and not (server.access and given == server.access.pop()):
             return self.answer(401, {"detail": f"Invalid token {given}"})
+        if url.path == "/ls/api/projects/7/":
+            return self.answer(200, {"label_config": server.config}) if server.config else self.answer(403, {})
         tasks = list(server.tasks)
         if json.loads(query.get("query", "{}")).get("ordering") == ["tasks:-updated_at"]:
             tasks.sort(key=lambda task: -task["updated_at"])
@@ -72,7 +76,7 @@ def annotation(task, rater, choice):
 def server():
     with HTTPServer(("127.0.0.1", 0), Handler) as mock:
         mock.url, mock.clock = f"http://127.0.0.1:{mock.server_port}/ls", count(1)
-        mock.requests, mock.access, mock.canned = [], [], None
+        mock.requests, mock.access, mock.canned, mock.config = [], [], None, None
         mock.tasks = [
             {
                 "id": task,
@@ -116,6 +120,33 @@ def test_raters_go_by_address_and_an_export_of_the_same_work_adds_nothing(any_st
     connect(any_study, server.url)
     assert import_csv(any_study, json.dumps(server.tasks), name="export.json").counts["duplicate"] == 12
     assert [rater.name for rater in list_raters(any_study)] == ["r1@example.org", "r2@example.org"]
+
+
+def test_nothing_chosen_in_a_single_choice_is_no_rating(study, server):
+    for task in server.tasks:
+        task["annotations"][1]["result"] = []
+    server.config = '<View><Choices name="tone" choice="single"/></View>'
+    connect(study, server.url)
+    assert stored(study) == 6
+
+
+@pytest.mark.parametrize("says", ["the project", "the codebook"])
+def test_a_poll_of_empty_answers_alone_gives_empty_sets(study, server, says):
+    for task in server.tasks:
+        task["annotations"] = [one | {"result": []} for one in task["annotations"]]
+    if says == "the project":
+        server.config = '<View><Choices name="tone" choice="multiple"/></View>'
+    else:
+        save_variable(study, "tone", Entry("multilabel"))
+    assert (connect(study, server.url).trouble, stored(study)) == (None, 12)
+
+
+def test_the_items_of_one_annotation_are_stored_apart_and_once(study, server):
+    for one in (one for task in server.tasks for one in task["annotations"]):
+        one["result"] = [one["result"][0] | {"item_index": index} for index in range(2)]
+    connect(study, server.url)
+    server.tasks[0]["updated_at"] = 99
+    assert "0 new, 24 duplicate" in polled(study).parts[0].message and stored(study) == 24
 
 
 def test_an_empty_project_is_no_failure(study, server):

@@ -1,6 +1,7 @@
 """Exports of annotation and survey tools, each turned into a sheet that says what its columns mean."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from monitor.errors import UserError
 from monitor.readers.codebook import Codebook
@@ -8,6 +9,7 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
 from monitor.readers.sheet import Sheet
 from monitor.readers.tools import appen, argilla, doccano, label_studio, mturk, prodigy, qualtrics, raterwatch, redcap
+from monitor.readers.tools.unticked import with_unticked_questions
 
 _FLAT_EXPORTS = (
     raterwatch.from_export,
@@ -40,9 +42,16 @@ def with_tool(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet:
     return next((found for adapt in _FLAT_EXPORTS if (found := adapt(sheet, options, codebook)) is not None), sheet)
 
 
-def settled(files: list[list[Sheet]], _options: ReadOptions, _codebook: Codebook) -> list[list[Sheet]]:
+def settled(files: list[list[Sheet]], options: ReadOptions, codebook: Codebook) -> list[list[Sheet]]:
     """What only all the sheets of a reading can settle. Stops at an export that could mean two things."""
-    for sheet in (sheet for sheets in files for sheet in sheets):
+    sheets = [sheet for its in files for sheet in its]
+    if at := [at for at, sheet in enumerate(sheets) if sheet.tool == prodigy.TOOL and len(sheet)]:
+        together = prodigy.together([sheets[one] for one in at], options, codebook)
+        for one, sheet in zip(at, together, strict=True):
+            sheets[one] = sheet
+    sheets = [with_unticked_questions(sheet, sheets, options, codebook) for sheet in sheets]
+    for sheet in sheets:
         if sheet.doubt:
             raise UserError(f"{sheet.place}: {sheet.doubt}")
-    return files
+    remaining = (label_studio.without_unrated(sheet, options) for sheet in sheets)
+    return [list(islice(remaining, len(its))) for its in files]

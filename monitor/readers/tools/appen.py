@@ -1,21 +1,46 @@
 """The full report of CrowdFlower, Figure Eight and Appen."""
 
+import numpy as np
+
 from monitor.readers.codebook import Codebook
-from monitor.readers.coding import list_text
+from monitor.readers.coding import list_text, numbers
 from monitor.readers.labels import written_list
 from monitor.readers.options import ReadOptions
-from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import answers_among, exported, without_free_text
+from monitor.readers.sheet import Sheet, listed
+from monitor.readers.tools.export import (
+    all_submitted,
+    answers_among,
+    exported,
+    named_values,
+    without_free_text,
+    without_unnamed,
+)
+
+_FEW_UNITS = 10
 
 
 def from_report(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet | None:
     if not {"_unit_id", "_worker_id"} <= set(sheet.names):
         return None
+    sheet = without_unnamed(sheet, "_worker_id", options)
     columns = [name for name in sheet.names if name[:1] != "_" and not name.endswith(("_gold", "_gold_reason"))]
     differing = answers_among(sheet, columns, "_unit_id", codebook)
-    questions = [name for name in columns if name in differing or f"{name}_gold" in sheet.cells]
+    # Every field of the form has a `_gold` column, also a hidden one that only echoes the unit's own data.
+    fields = [name for name in columns if f"{name}_gold" in sheet.cells]
+    unanimous = [name for name in fields if name not in differing and len(sheet[name].texts)]
+    recurring = [name for name in unanimous if not _names_units(sheet, name)]
+    tested = [name for name in recurring if len(sheet[f"{name}_gold"].texts)]
+    compared = sheet["_worker_id"].differs_within(sheet["_unit_id"]).any()
+    chosen = {*differing, *(tested if compared and (differing or tested) else recurring)}
+    questions = [name for name in columns if name in chosen]
+    if (echoes := [name for name in unanimous if name not in chosen]) and not options.value:
+        sheet = sheet.noting(
+            f"Workers never differ on {listed(echoes)}. Taken as the unit's own data, and read only if --value or the "
+            "codebook names them."
+        )
     sheet, answers = without_free_text(sheet, questions, options)
-    for name in {*answers, *filter(None, map(sheet.find, options.value))}:
+    sheet = all_submitted(sheet, {*fields, *questions, *named_values(sheet, options)})
+    for name in {*answers, *named_values(sheet, options)}:
         changed = {name: sheet[name].map(_as_list)}
         if (gold := f"{name}_gold") in sheet.cells:
             changed[gold] = sheet[gold].map(_as_list)
@@ -33,6 +58,12 @@ def from_report(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet
     data = [name for name in columns if name not in questions]
     defaults = {"item": ("_unit_id",), "rater": "_worker_id", "time": "_created_at", "date_order": "mdy"}
     return exported(sheet, "Appen (CrowdFlower)", data, value=answers, **defaults)
+
+
+def _names_units(sheet: Sheet, name: str) -> bool:
+    """Most units have a value of their own, and these are not measurements."""
+    texts = sheet[name].texts
+    return 2 * len(texts) > max(len(sheet["_unit_id"].texts), _FEW_UNITS) and bool(np.isnan(numbers(texts)).any())
 
 
 def _as_list(cell: str) -> str:

@@ -1,5 +1,6 @@
 """Argilla 2: `records.to_json()`, and the flattened columns of `to_datasets()`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from monitor.readers.codebook import Codebook
@@ -7,8 +8,16 @@ from monitor.readers.coding import label_list
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record
-from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import OUT_OF_SCOPE, exported, parsed, without_free_text
+from monitor.readers.sheet import Sheet, listed
+from monitor.readers.tools.export import (
+    OUT_OF_SCOPE,
+    all_submitted,
+    doubting,
+    exported,
+    parsed,
+    without_free_text,
+    without_unnamed,
+)
 from monitor.readers.tools.nested import Flattened
 from monitor.stats.ratings import Level
 
@@ -19,24 +28,31 @@ _LEVELS: dict[type, Level] = {list: "multilabel", int: "ordinal"}
 
 def from_nested(file: str, records: Sequence[Record], rows: Sequence[int], options: ReadOptions) -> Sheet:
     flat = Flattened()
+    unmarked = Counter[tuple[object, int]]()  # records whose answers have no status, by their own status and raters
 
     def add_record(record: Record) -> None:
         by_user: dict[str, dict[str, object]] = {}
-        for question, responses in (record.get("responses") or {}).items():
-            for response in responses:
-                value = response["value"]
-                if response.get("status") in ("draft", "discarded"):
-                    flat.left_out[response["status"]] += 1
-                elif isinstance(value, list) and any(isinstance(part, Mapping) for part in value):
-                    flat.left_out[OUT_OF_SCOPE] += len(value)
-                else:
-                    flat.levels[question] = _LEVELS.get(type(value)) or flat.levels.get(question)
-                    by_user.setdefault(str(response["user_id"]), {})[question] = value
+        responses = [(name, one) for name, its in (record.get("responses") or {}).items() for one in its]
+        flat.left_out["records with no response"] += not responses
+        if users := {str(one["user_id"]) for _, one in responses if not one.get("status")}:
+            unmarked[record.get("status"), len(users)] += 1
+        for question, response in responses:
+            value = response["value"]
+            if response.get("status") in ("draft", "discarded"):
+                flat.left_out[response["status"]] += 1
+            elif isinstance(value, list) and any(isinstance(part, Mapping) for part in value):
+                flat.left_out[OUT_OF_SCOPE] += len(value)
+            else:
+                flat.levels[question] = _LEVELS.get(type(value)) or flat.levels.get(question)
+                by_user.setdefault(_user(response), {})[question] = value
         data = {**(record.get("fields") or {}), **(record.get("metadata") or {})}
         for user, answers in by_user.items():
             flat.add({"id": record["id"], "user_id": user}, answers, data)
 
     sheet = flat.read(file, TOOL, records, rows, add_record)
+    sheet = all_submitted(without_unnamed(sheet, "user_id", options), ["*", *sheet.declared])
+    if unmarked:
+        sheet = _without_statuses(sheet, unmarked, options)
     data = [name for name in sheet.names if name not in ("id", "user_id", *sheet.declared)]
     rankings = [name for name in sheet.declared if _is_ranking(sheet[name])]
     for name in rankings:
@@ -52,6 +68,11 @@ def from_table(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet
     fields = [name for name in sheet.names if ".responses" not in name and ".suggestion" not in name]
     fields = [name for name in fields if name not in ("id", "status", "_server_id", "inserted_at", "updated_at")]
 
+    for name in (f"{question}.responses{end}" for question in questions for end in ("", ".users", ".status")):
+        if name in sheet.cells and sheet[name].where(lambda cell: not isinstance(parsed(cell), list)).any():
+            doubt = f"the lists in {name!r} are not JSON. Save the export as Parquet or JSON Lines, which keep lists."
+            return doubting(exported(sheet, TOOL, ()), doubt)
+
     def responses(row: Mapping[str, str], question: str) -> list[Record]:
         values, users, states = (parsed(row.get(f"{question}.responses{end}", "")) for end in ("", ".users", ".status"))
         answers = zip(values or (), users or (), [*(states or ()), *[None] * len(users or ())], strict=False)
@@ -61,12 +82,35 @@ def from_table(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet
     records = [
         {
             "id": row["id"],
+            "status": row.get("status") or None,
             "fields": {name: row[name] for name in fields},
             "responses": {question: responses(row, question) for question in questions},
         }
         for row in (dict(zip(sheet.names, values, strict=True)) for values in cells)
     ]
     return from_nested(sheet.file, records, sheet.rows.tolist(), options)
+
+
+def _user(response: Record) -> str:
+    """The export writes a user who is not known as the word None."""
+    user = str(response["user_id"])
+    return "" if user == "None" else user
+
+
+def _without_statuses(sheet: Sheet, records: Mapping[tuple[object, int], int], options: ReadOptions) -> Sheet:
+    """A record is completed by a set number of submitted answers, so drafts show in pending records or as extras."""
+    fewest = min((raters for status, raters in records if status == "completed"), default=0)
+    doubtful = sum(
+        count for (status, raters), count in records.items() if status and (status, raters) != ("completed", fewest)
+    )
+    if doubtful and not options.rater:
+        return doubting(
+            sheet,
+            f"the answers to {listed(sheet.declared)} have no status, and {doubtful:,} records may hold drafts or "
+            "discarded answers. Export with records.to_datasets() or records.to_list(flatten=True), which give the "
+            "statuses. If every answer was submitted, confirm that with --rater user_id.",
+        )
+    return sheet.noting("The answers have no status, and all are taken as submitted. records.to_datasets() gives it.")
 
 
 def _is_ranking(answers: Column) -> bool:

@@ -1,5 +1,6 @@
 """doccano: a file for each rater, named after the rater."""
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from monitor.readers import names
@@ -22,7 +23,13 @@ def from_export(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Shee
     for name in {label, "entities", "relations"} & set(sheet.names):
         spans = (parsed(cell) for cell in sheet[name].cells().to_pylist() if written_list(cell) is None)
         sheet = sheet.counting(OUT_OF_SCOPE, sum(len(found) for found in spans if found))
-    sheet = sheet.with_columns({label: sheet[label].map(_labels)})
+    has_spans = sheet[label].where(lambda cell: parsed(cell) and written_list(cell) is None)
+    sheet = replace(sheet.with_columns({label: sheet[label].map(_labels)}), asked={label: ~has_spans})
+    if not options.blank_means and (~sheet[label].filled).any() and sheet[label].fitting('(?s).*", ".*').any():
+        sheet = sheet.noting(
+            "An example with no label is taken as not rated. If only approved examples were exported, it is the "
+            "empty set: use --blank-means '[]'."
+        )
     if PurePath(sheet.file).stem == "all":
         sheet = sheet.noting("A file named 'all' holds a project's shared annotations, which are not one rater's.")
     defaults = {"item": ("id",), "value": (label,), "text": content, "rater_from_file": True}

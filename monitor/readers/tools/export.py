@@ -18,6 +18,7 @@ from monitor.readers.sheet import Sheet, listed
 from monitor.stats.ratings import Mask
 
 OUT_OF_SCOPE = "spans, boxes or free text (not supported)"
+NO_RATER = "with no rater"
 _FEW_ANSWERS = 20
 
 
@@ -33,6 +34,27 @@ def exported(sheet: Sheet, tool: str, data: Iterable[str], **defaults: Any) -> S
     options = replace(replace(sheet.defaults, text=text or None, link=link), **defaults)
     notes = (f"This is an export of {tool}.", *sheet.notes)
     return replace(sheet, tool=tool, defaults=options, notes=notes, blanks_are_missing=True)
+
+
+def without_unnamed(sheet: Sheet, rater: str, options: ReadOptions) -> Sheet:
+    """Answers whose rater is lost, as when an account is deleted. Where none has one, the user is asked instead."""
+    if options.rater_from_file or rater not in sheet.cells or sheet.find(options.rater or rater) != rater:
+        return sheet
+    named = sheet[rater].filled
+    return sheet.without(~named, NO_RATER) if named.any() else sheet
+
+
+def all_submitted(sheet: Sheet, columns: Iterable[str]) -> Sheet:
+    """In these columns, every blank is a submitted answer that ticks nothing."""
+    return replace(sheet, submitted={**sheet.submitted, **dict.fromkeys(columns, np.ones(len(sheet), np.bool_))})
+
+
+def doubting(sheet: Sheet, doubt: str | None) -> Sheet:
+    return replace(sheet, doubt=sheet.doubt or doubt)
+
+
+def named_values(sheet: Sheet, options: ReadOptions) -> list[str]:
+    return list(filter(None, map(sheet.find, options.value)))
 
 
 def without_free_text(sheet: Sheet, answers: Iterable[str], options: ReadOptions) -> tuple[Sheet, tuple[str, ...]]:

@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
 
 from monitor.arrow import matches, strings
 from monitor.readers import limits
@@ -10,7 +13,15 @@ from monitor.readers.codebook import Codebook
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.sheet import Sheet
-from monitor.readers.tools.export import OUT_OF_SCOPE, exported, parsed, ticked_labels, without_free_text
+from monitor.readers.tools.export import (
+    OUT_OF_SCOPE,
+    all_submitted,
+    exported,
+    parsed,
+    ticked_labels,
+    without_free_text,
+    without_unnamed,
+)
 
 _ONE_CELL = "Answer.taskAnswers"
 
@@ -20,17 +31,21 @@ def from_batch(sheet: Sheet, options: ReadOptions, _codebook: Codebook) -> Sheet
         return None
     if "AssignmentStatus" in sheet.cells:  # most work is never approved by hand, so only rejections count
         sheet = sheet.without(sheet["AssignmentStatus"].where(lambda status: status.lower() == "rejected"), "rejected")
+    sheet = without_unnamed(sheet, "WorkerId", options)
     if _ONE_CELL in sheet.cells:
+        sheet = sheet.without(~sheet[_ONE_CELL].where(parsed), "with no readable answers")
         sheet = sheet.with_columns(_unpacked(sheet[_ONE_CELL]))
     answers = [name for name in sheet.names if name.startswith("Answer.") and name != _ONE_CELL]
     for name in list(answers):
         if regions := int(sheet[name].fitting(r"(?s)\[\s*\{.*").sum()):
             sheet = sheet.counting(OUT_OF_SCOPE, regions)
             answers.remove(name)
+    sheet = all_submitted(sheet, ["Answer.*", *answers])  # a plain form sends no field for boxes that nobody ticked
     for question, boxes in _button_groups(sheet, answers).items():
         ticked = {name[len(question) + 1 :]: sheet[name].where(lambda cell: cell.lower() == "true") for name in boxes}
-        labels = ticked_labels(ticked)
-        sheet = sheet.with_columns({question: labels.map(lambda chosen: "" if chosen == "[]" else chosen)})
+        sheet = sheet.with_columns({question: ticked_labels(ticked).blanked(~np.any([*ticked.values()], axis=0))})
+        shown = np.any([sheet[name].filled for name in boxes], axis=0)
+        sheet = replace(sheet, submitted={**sheet.submitted, question: shown})
         answers = list(dict.fromkeys(question if name in boxes else name for name in answers))
     if "AssignmentId" in sheet.cells:
         sheet = sheet.with_columns({"source_id": sheet["AssignmentId"]})

@@ -7,6 +7,7 @@ from typing import Any
 
 from monitor.errors import UserError
 from monitor.readers.codebook import Entry
+from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
 from monitor.readers.sheet import Sheet
@@ -19,6 +20,7 @@ class Flattened:
 
     levels: dict[str, Level | None] = field(default_factory=dict)  # by variable
     left_out: Counter[str] = field(default_factory=Counter)
+    columns: dict[str, str] = field(default_factory=dict)  # each variable's name in the sheet, once that is read
     _rows: list[tuple[int, Record, Record, Record]] = field(default_factory=list)
     _number: int = 0
 
@@ -47,6 +49,8 @@ class Flattened:
             for _, about, answers, data in self._rows
         ]
         sheet = from_records(file, flat, [number for number, *_ in self._rows])
-        found = {name: level for variable, level in self.levels.items() if (name := sheet.find(column[variable]))}
-        declared = {name: Entry(level) for name, level in found.items()}
-        return replace(sheet, left_out=self.left_out, declared=declared, defaults=ReadOptions(value=tuple(found)))
+        unanswered = [name for name in column.values() if not sheet.find(name)]
+        sheet = sheet.with_columns({name: Column.repeat("", len(sheet)) for name in unanswered})
+        self.columns = {variable: sheet.find(name) or name for variable, name in column.items()}
+        declared = {self.columns[variable]: Entry(level) for variable, level in self.levels.items()}
+        return replace(sheet, left_out=self.left_out, declared=declared, defaults=ReadOptions(value=tuple(declared)))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +18,7 @@ from monitor.services.sources.parts import Address, Part, UnreachableError, dige
 
 TASKS_A_PAGE = 500
 PATIENCE_SECONDS = 60
+_READ, _COUNTED = ("id", "data", "annotations"), ("drafts", "predictions")
 _SIGNATURE = re.compile(r"(?<!\S)([^\s@]+@\S+), (\d+)$")  # ends `created_username`: "First Last address, number"
 _REMEDIES = {
     401: "It refused the token. Make a new one under Account & Settings, and replace this source with it.",
@@ -51,9 +52,10 @@ def look(where: Address, label: str) -> dict[str, Part]:
 
     def read(study: Study, options: ReadOptions | None) -> Reading:
         with _project(where) as project:
-            tasks = list(project.tasks())
+            tasks, config = list(project.tasks()), project.config()
             addresses.update(_addresses(tasks))
-        return read_label_studio(tasks, options or ReadOptions(), codebook_of(study), name=f"Project {where.selection}")
+        name = f"Project {where.selection}"
+        return read_label_studio(tasks, options or ReadOptions(), codebook_of(study), name=name, config=config)
 
     return {label: Part(stamp, read, full_name=addresses.get)}
 
@@ -69,17 +71,29 @@ class _Project:
         while seen < total:
             number += 1
             page = self.page(page=number, page_size=TASKS_A_PAGE, fields="all")
-            yield from ({name: task[name] for name in ("id", "data", "annotations")} for task in page["tasks"])
+            for task in page["tasks"]:
+                yield {name: task[name] for name in _READ} | {name: task.get(name) for name in _COUNTED}
             seen, total = seen + len(page["tasks"]), page["total"] if page["tasks"] else 0
 
     def page(self, **query: str | int) -> Any:
         # Resolved links to cloud storage are signed afresh each time, and would change every item at every poll.
         query |= {"project": self._where.selection, "resolve_uri": "false"}
-        response = self._client.get("api/tasks/", params=query)
+        return self._get("api/tasks/", query).raise_for_status().json()
+
+    def config(self) -> str | None:
+        """The labelling configuration. An account may be allowed to list the tasks and not to see this."""
+        response = self._get(f"api/projects/{self._where.selection}/", {})
+        if response.status_code in (403, 404):
+            return None
+        config = response.raise_for_status().json().get("label_config")
+        return config if isinstance(config, str) else None
+
+    def _get(self, path: str, query: Mapping[str, str | int]) -> httpx.Response:
+        response = self._client.get(path, params=query)
         if response.status_code == 401:  # an access token lasts five minutes
             self._sign_in()
-            response = self._client.get("api/tasks/", params=query)
-        return response.raise_for_status().json()
+            response = self._client.get(path, params=query)
+        return response
 
     def _sign_in(self) -> None:
         """A legacy token is sent as it is. A personal access token is a JWT, which buys a short-lived one."""

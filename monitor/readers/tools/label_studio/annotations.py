@@ -1,0 +1,47 @@
+"""A sheet with a row for each annotation, from whichever format it came."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.readers.column import Column
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet
+from monitor.readers.tools.export import exported, without_unnamed
+
+TOOL = "Label Studio"
+ITEM_INDEX, RESULTS = "item_index", "result_count"
+OWN_COLUMNS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
+UNOPENED = "tasks with no annotation"
+
+
+def annotations(sheet: Sheet, answers: tuple[str, ...], options: ReadOptions) -> Sheet:
+    sheet = without_unnamed(sheet, "annotator", options)
+    data = [name for name in sheet.names if name not in (*OWN_COLUMNS, ITEM_INDEX, RESULTS, *answers, *options.value)]
+    if "annotation_id" in sheet.cells:
+        sheet = sheet.with_columns({"source_id": sheet["annotation_id"]})
+    sheet = exported(sheet, TOOL, data, item=("id",), rater="annotator", time="created_at", value=answers)
+    if options.rater_from_file:  # each rater's own install numbers the tasks its own way
+        item = sheet.defaults.link or sheet.defaults.text or "id"
+        return replace(sheet, defaults=replace(sheet.defaults, item=(item,)))
+    if len(sheet) and sheet["annotator"].distinct() == ["1"]:
+        return sheet.noting("Every annotator is '1'. If each rater has their own install, use --rater-from-file.")
+    return sheet
+
+
+def with_items_apart(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """Whichever column names the task, its items are told apart by their index: `7 | 0`, `7 | 1`."""
+    key = [sheet.find(name) for name in options.item or sheet.defaults.item]
+    if ITEM_INDEX in key or not key[-1]:
+        return sheet
+    task, index = sheet[key[-1]], sheet[ITEM_INDEX]
+    both = Column.concat([task, Column.join([task, index], " | ").blanked(~task.filled)])
+    return sheet.with_columns({key[-1]: both.take(np.arange(len(sheet)) + index.filled * len(sheet))})
+
+
+def without_unrated(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """With no question to leave unanswered, an annotation is empty, or its regions have been counted."""
+    if sheet.tool != TOOL or RESULTS not in sheet.cells or sheet.defaults.value or options.value:
+        return sheet
+    sheet = sheet.without(sheet[RESULTS].fitting("0"), "empty")
+    return sheet.without(np.ones(len(sheet), np.bool_))

@@ -1,0 +1,151 @@
+"""Several questions about one text. Prodigy gives them the same `_input_hash`, and stores each choice as `accept`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.readers import names
+from monitor.readers.codebook import Codebook, Entry
+from monitor.readers.coding import match_key
+from monitor.readers.column import Column, combine
+from monitor.readers.options import ReadOptions
+from monitor.readers.sheet import Sheet, listed
+from monitor.readers.tools.export import doubting
+from monitor.readers.tools.prodigy.examples import CHOICE, INPUT, OPTIONS, RATER, STYLE, TASK
+
+_FEW_QUESTIONS = 20
+_SEVERAL_TEXTS = 5
+
+
+def with_questions(sheets: Sequence[Sheet], options: ReadOptions, codebook: Codebook) -> list[Sheet]:
+    """Choices become a variable for each question where a field names it. Where none does, this asks."""
+    if options.variable:
+        return [_with_levels(one, one[name]) if (name := one.find(options.variable)) else one for one in sheets]
+    answers = _Answers(sheets, options)
+    field = None if CHOICE in options.value or options.item else _naming_field(answers, options, codebook)
+    if field:
+        sheets = [_split(sheet, field) for sheet in sheets]
+        answers = _Answers(sheets, options)
+    if options.item or options.round or CHOICE in options.value:
+        return list(sheets)
+    doubt = (None if field else _doubt_about_options(answers)) or _doubt_about_repeats(answers)
+    return [doubting(sheet, doubt) for sheet in sheets]
+
+
+class _Answers:
+    """The rows of all the sheets, end to end."""
+
+    def __init__(self, sheets: Sequence[Sheet], options: ReadOptions) -> None:
+        self._sheets = sheets
+        fields = (name for sheet in sheets for name in sheet.names if name[:1] != "_" and name not in sheet.declared)
+        self.fields = [name for name in dict.fromkeys(fields) if name not in options.ignore]
+        self.variable = Column.concat([_variables(sheet) for sheet in sheets])
+        files = Column.concat([Column.repeat(sheet.file, len(sheet)) for sheet in sheets])
+        self.rater = files if options.rater_from_file else self[options.rater or RATER]
+
+    def __getitem__(self, name: str) -> Column:
+        return Column.concat([one[name] if name in one.cells else Column.repeat("", len(one)) for one in self._sheets])
+
+    def of_choices(self, name: str) -> Column:
+        return self[name].blanked(~self.variable.fitting(CHOICE)).compact()
+
+
+def _variables(sheet: Sheet) -> Column:
+    codes = np.zeros(len(sheet), np.int32)
+    for code, rows in enumerate(sheet.asked.values()):
+        codes[rows] = code
+    return Column.of_texts(sheet.asked).take(codes)
+
+
+def _count(*columns: Column) -> int:
+    return len(np.unique(combine(*columns)))
+
+
+def _naming_field(answers: _Answers, options: ReadOptions, codebook: Codebook) -> str | None:
+    known = set(map(match_key, (*options.value, *codebook)))
+    offered, text = answers.of_choices(OPTIONS), answers[INPUT]
+    for name in answers.fields:
+        if name != "label" and names.role_of(name.removeprefix("meta.")) != "variable":
+            continue
+        question = answers.of_choices(name)
+        if not 0 < len(question.texts) <= _FEW_QUESTIONS:
+            continue
+        if not known.isdisjoint(map(match_key, question.distinct())):
+            return name
+        recurs = _count(question, text) >= 2 * len(question.texts)  # else it is part of the item, as in a reading test
+        own_options = len(offered.texts) > 1 and not offered.differs_within(question).any()
+        if recurs and (question.differs_within(text).any() or own_options):
+            return name
+    return None
+
+
+def _split(sheet: Sheet, field: str) -> Sheet:
+    """A column for each question. Choices whose question has no name stay in `accept`."""
+    if CHOICE not in sheet.asked or field not in sheet.cells:
+        return sheet
+    question, asked = sheet[field].blanked(~sheet.asked[CHOICE]).compact(), dict(sheet.asked)
+    asked[CHOICE] = asked[CHOICE] & ~question.filled
+    split = {_column_of(sheet, name): question.codes == code for code, name in enumerate(question.distinct())}
+    asked = {name: rows for name, rows in (asked | split).items() if rows.any()}
+    choices = {name: rows for name, rows in asked.items() if name in split or name == CHOICE}
+    sheet = sheet.with_columns({name: sheet[CHOICE].blanked(~rows) for name, rows in choices.items()})
+    declared = {name: Entry() for name in (*asked, CHOICE)}
+    sheet = replace(sheet, asked=asked, submitted=choices, declared=declared)
+    sheet = replace(sheet, defaults=replace(sheet.defaults, value=tuple(asked)))
+    return _with_levels(sheet, _variables(sheet)).noting(f"Each question in {field!r} is a variable.")
+
+
+def _column_of(sheet: Sheet, question: str) -> str:
+    return f"answer.{question}" if sheet.find(question) else question
+
+
+def _with_levels(sheet: Sheet, variable: Column) -> Sheet:
+    """Each question is single or multiple choice by itself."""
+    if STYLE not in sheet.cells:
+        return sheet
+    multiple = variable.take(sheet[STYLE].fitting("multiple")).compact().distinct()
+    return replace(sheet, declared={**sheet.declared, **dict.fromkeys(multiple, Entry("multilabel"))})
+
+
+def _doubt_about_options(answers: _Answers) -> str | None:
+    """Options that were shuffled or added to are one question's. So are options that are each text's own."""
+    offered, text = answers.of_choices(OPTIONS), answers[INPUT]
+    if len(offered.texts) < 2:
+        return None
+    rows = offered.filled
+    key = (text.take(rows), answers.rater.take(rows))
+    asked_again = _count(*key, offered.take(rows)) - _count(*key) > _count(*key) / 10
+    sets = [set(written.split(" / ")) for written in offered.distinct()]
+    unrelated = len(sets) <= _FEW_QUESTIONS and any(sets[0].isdisjoint(other) for other in sets)
+    is_common = _count(text.take(rows), offered.take(rows)) >= _SEVERAL_TEXTS * len(sets)
+    if not asked_again and not (unrelated and (is_common or offered.differs_within(text).any())):
+        return None
+    return (
+        f"the answers in {CHOICE!r} were chosen from different options, such as {listed(offered.distinct()[:2])}. If "
+        f"these are different questions, use --variable {OPTIONS}, or name a field that holds the question. If each "
+        f"task is an item of its own, use --item {TASK}; if all is one question, --value {CHOICE}."
+    )
+
+
+def _doubt_about_repeats(answers: _Answers) -> str | None:
+    """A rater who answers a text twice may have been asked two things about it."""
+    key = (answers[INPUT], answers.variable)
+    rows, ratings = len(answers.rater), _count(*key, answers.rater)
+    again = rows - ratings
+    other_tasks = _count(*key, answers.rater, answers[TASK]) - ratings
+    if not again or (again < rows / 5 and 2 * other_tasks < again):
+        return None
+    shared = 1 - _count(*key) / ratings
+    for name in answers.fields:
+        if name == OPTIONS or names.role_of(name) in ("round", "time"):
+            continue
+        apart = _count(*key, answers[name], answers.rater)
+        # A model's score or a duration tells answers apart too, but raters do not share it.
+        if rows - apart <= again / 10 and 1 - _count(*key, answers[name]) / apart >= shared / 2:
+            return (
+                f"a rater has several answers for one {INPUT!r}, and {name!r} tells them apart. If it is the question, "
+                f"use --variable {name}; if it is part of the item, --item {INPUT} --item {name}; if these are "
+                f"repeated ratings, --item {INPUT}."
+            )
+    return None
