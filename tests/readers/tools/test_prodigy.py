@@ -109,9 +109,9 @@ def test_questions_with_no_name_are_asked_about():
 
 
 def test_a_field_that_tells_a_raters_answers_apart_is_asked_about():
-    content = jsonl(choice(1, f"set-{who}", "a", aspect2=part) for who in "AB" for part in ("x", "y"))
-    assert "--item _input_hash --item aspect2" in str(refusal(content))
-    assert column(read(content, item=("_input_hash", "aspect2")), "item") == ["1 | x", "1 | y"] * 2
+    content = jsonl(choice(at, f"set-{who}", "a", part=part) for at in range(9) for who in "AB" for part in "xy")
+    assert "--item _input_hash --item part" in str(refusal(content))
+    assert column(read(content, item=("_input_hash", "part")), "item")[:4] == ["0 | x", "0 | y"] * 2
 
 
 def test_shuffled_or_added_options_are_one_question():

@@ -105,6 +105,14 @@ def test_a_participant_is_the_rater_unless_someone_else_rates():
     assert column(read(by_raters(questions, "A,p1,1,2", "A,p2,1,2")), "item") == ["p1", "p1", "p2", "p2"]
 
 
+def test_a_participant_who_answers_twice_is_one_rater():
+    questions = {"PROLIFIC_PID": "PROLIFIC_PID", "Q1": "Text 1", "Q2": "Text 2"}
+    once, twice = ["0,1,R_a,p1,1,"], ["0,1,R_a,p1,1,", "0,1,R_b,p1,,1"]
+    assert column(read(survey(questions, *once)), "rater") == ["R_a"]
+    assert column(read(survey(questions, *twice)), "rater") == ["p1", "p1"]
+    assert "--rater PROLIFIC_PID" in str(refusal(survey(questions, *twice), codebook={"value": Entry()}))
+
+
 def test_a_question_in_each_of_a_raters_responses_is_no_item():
     questions = {"list": "Which list?", "Q1": "Text 1", "Q2": "Text 2"}
     content = by_raters(questions, "A,1,1,", "A,2,,2", "B,1,2,", "B,2,,1")

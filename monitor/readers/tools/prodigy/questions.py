@@ -8,8 +8,9 @@ import numpy as np
 from monitor.readers import names
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import match_key
-from monitor.readers.column import Column, combine
+from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
+from monitor.readers.rows import count_distinct
 from monitor.readers.sheet import Sheet, listed
 from monitor.readers.tools.export import doubting
 from monitor.readers.tools.prodigy.examples import CHOICE, INPUT, OPTIONS, RATER, STYLE, TASK
@@ -22,14 +23,12 @@ def with_questions(sheets: Sequence[Sheet], options: ReadOptions, codebook: Code
     """Choices become a variable for each question where a field names it. Where none does, this asks."""
     if options.variable:
         return [_with_levels(one, one[name]) if (name := one.find(options.variable)) else one for one in sheets]
-    answers = _Answers(sheets, options)
-    field = None if CHOICE in options.value or options.item else _naming_field(answers, options, codebook)
-    if field:
-        sheets = [_split(sheet, field) for sheet in sheets]
-        answers = _Answers(sheets, options)
-    if options.item or options.round or CHOICE in options.value:
+    if CHOICE in options.value:
         return list(sheets)
-    doubt = (None if field else _doubt_about_options(answers)) or _doubt_about_repeats(answers)
+    answers = _Answers(sheets, options)
+    if field := _naming_field(answers, options, codebook):
+        return [_split(sheet, field) for sheet in sheets]
+    doubt = None if options.round or options.item else _doubt_about_options(answers)
     return [doubting(sheet, doubt) for sheet in sheets]
 
 
@@ -39,8 +38,10 @@ class _Answers:
     def __init__(self, sheets: Sequence[Sheet], options: ReadOptions) -> None:
         self._sheets = sheets
         fields = (name for sheet in sheets for name in sheet.names if name[:1] != "_" and name not in sheet.declared)
-        self.fields = [name for name in dict.fromkeys(fields) if name not in options.ignore]
-        self.variable = Column.concat([_variables(sheet) for sheet in sheets])
+        self.fields = [name for name in dict.fromkeys(fields) if name not in (*options.ignore, *options.item)]
+        self._variable = Column.concat([_variables(sheet) for sheet in sheets])
+        key = [sheets[0].find(name) or name for name in options.item or [INPUT]]
+        self.item = Column.join([self[name] for name in key], " | ")
         files = Column.concat([Column.repeat(sheet.file, len(sheet)) for sheet in sheets])
         self.rater = files if options.rater_from_file else self[options.rater or RATER]
 
@@ -48,7 +49,7 @@ class _Answers:
         return Column.concat([one[name] if name in one.cells else Column.repeat("", len(one)) for one in self._sheets])
 
     def of_choices(self, name: str) -> Column:
-        return self[name].blanked(~self.variable.fitting(CHOICE)).compact()
+        return self[name].blanked(~self._variable.fitting(CHOICE)).compact()
 
 
 def _variables(sheet: Sheet) -> Column:
@@ -58,13 +59,9 @@ def _variables(sheet: Sheet) -> Column:
     return Column.of_texts(sheet.asked).take(codes)
 
 
-def _count(*columns: Column) -> int:
-    return len(np.unique(combine(*columns)))
-
-
 def _naming_field(answers: _Answers, options: ReadOptions, codebook: Codebook) -> str | None:
     known = set(map(match_key, (*options.value, *codebook)))
-    offered, text = answers.of_choices(OPTIONS), answers[INPUT]
+    offered, text = answers.of_choices(OPTIONS), answers.item
     for name in answers.fields:
         if name != "label" and names.role_of(name.removeprefix("meta.")) != "variable":
             continue
@@ -73,7 +70,9 @@ def _naming_field(answers: _Answers, options: ReadOptions, codebook: Codebook) -
             continue
         if not known.isdisjoint(map(match_key, question.distinct())):
             return name
-        recurs = _count(question, text) >= 2 * len(question.texts)  # else it is part of the item, as in a reading test
+        recurs = count_distinct(question, text) >= 2 * len(
+            question.texts
+        )  # else it is part of the item, as in a reading test
         own_options = len(offered.texts) > 1 and not offered.differs_within(question).any()
         if recurs and (question.differs_within(text).any() or own_options):
             return name
@@ -110,15 +109,15 @@ def _with_levels(sheet: Sheet, variable: Column) -> Sheet:
 
 def _doubt_about_options(answers: _Answers) -> str | None:
     """Options that were shuffled or added to are one question's. So are options that are each text's own."""
-    offered, text = answers.of_choices(OPTIONS), answers[INPUT]
+    offered, text = answers.of_choices(OPTIONS), answers.item
     if len(offered.texts) < 2:
         return None
     rows = offered.filled
     key = (text.take(rows), answers.rater.take(rows))
-    asked_again = _count(*key, offered.take(rows)) - _count(*key) > _count(*key) / 10
+    asked_again = count_distinct(*key, offered.take(rows)) - count_distinct(*key) > count_distinct(*key) / 10
     sets = [set(written.split(" / ")) for written in offered.distinct()]
     unrelated = len(sets) <= _FEW_QUESTIONS and any(sets[0].isdisjoint(other) for other in sets)
-    is_common = _count(text.take(rows), offered.take(rows)) >= _SEVERAL_TEXTS * len(sets)
+    is_common = count_distinct(text.take(rows), offered.take(rows)) >= _SEVERAL_TEXTS * len(sets)
     if not asked_again and not (unrelated and (is_common or offered.differs_within(text).any())):
         return None
     return (
@@ -126,26 +125,3 @@ def _doubt_about_options(answers: _Answers) -> str | None:
         f"these are different questions, use --variable {OPTIONS}, or name a field that holds the question. If each "
         f"task is an item of its own, use --item {TASK}; if all is one question, --value {CHOICE}."
     )
-
-
-def _doubt_about_repeats(answers: _Answers) -> str | None:
-    """A rater who answers a text twice may have been asked two things about it."""
-    key = (answers[INPUT], answers.variable)
-    rows, ratings = len(answers.rater), _count(*key, answers.rater)
-    again = rows - ratings
-    other_tasks = _count(*key, answers.rater, answers[TASK]) - ratings
-    if not again or (again < rows / 5 and 2 * other_tasks < again):
-        return None
-    shared = 1 - _count(*key) / ratings
-    for name in answers.fields:
-        if name == OPTIONS or names.role_of(name) in ("round", "time"):
-            continue
-        apart = _count(*key, answers[name], answers.rater)
-        # A model's score or a duration tells answers apart too, but raters do not share it.
-        if rows - apart <= again / 10 and 1 - _count(*key, answers[name]) / apart >= shared / 2:
-            return (
-                f"a rater has several answers for one {INPUT!r}, and {name!r} tells them apart. If it is the question, "
-                f"use --variable {name}; if it is part of the item, --item {INPUT} --item {name}; if these are "
-                f"repeated ratings, --item {INPUT}."
-            )
-    return None

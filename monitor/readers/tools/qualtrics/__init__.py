@@ -1,5 +1,6 @@
 """Qualtrics: a row for each response, which rates either a column of items each or the one item that it names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from monitor.readers.sheet import Sheet, listed
 from monitor.readers.tools.export import doubting, exported, named_values, without_free_text, without_unnamed
 from monitor.readers.tools.qualtrics.choices import with_choices
 from monitor.readers.tools.qualtrics.items import item_columns
-from monitor.readers.tools.qualtrics.keys import Key, about_the_response, doubt_about_key, find_key
+from monitor.readers.tools.qualtrics.keys import Key, about_the_response, doubt_about_key, doubt_about_rater, find_key
 from monitor.readers.tools.qualtrics.survey import Survey, below_headers, finished, without_previews
 from monitor.readers.tools.unticked import is_multilabel
 from monitor.stats.ratings import Mask
@@ -27,7 +28,10 @@ def from_survey(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet
     sheet, survey = with_choices(sheet, survey, key.columns, options)
     questions = [name for name in survey.questions if name not in key.columns]
     sheet, answers = without_free_text(sheet, questions, options)
-    if key.item:  # a response for each item
+    sheet = doubting(sheet, doubt_about_rater(key, codebook))
+    if options.rater_columns:
+        columns = []
+    elif key.item:  # a response for each item
         sheet = replace(sheet, defaults=ReadOptions(item=key.item, value=answers))
         columns = named_values(sheet, options) or list(answers)
     else:
@@ -74,7 +78,7 @@ def _for_items_shown(sheet: Sheet, survey: Survey, options: ReadOptions, codeboo
     )
 
 
-def _without_abandoned(sheet: Sheet, key: Key, columns: list[str], options: ReadOptions) -> Sheet:
+def _without_abandoned(sheet: Sheet, key: Key, columns: Sequence[str], options: ReadOptions) -> Sheet:
     """A rater who starts again and finishes has replaced the answers of the attempt that they left."""
     done = finished(sheet)
     if done.all():

@@ -52,8 +52,8 @@ def item_columns(
         sheet = doubting(sheet, doubt)
         if questions:
             questions = {name: questions[name] for name in columns if name in questions}
-            items, variables = map(dict.fromkeys, zip(*questions.values(), strict=True))
-            sheet = sheet.noting(f"The items are {listed(items)}, and the variables {listed(variables)}.")
+            items, asked = map(dict.fromkeys, zip(*questions.values(), strict=True))
+            sheet = sheet.noting(f"The items are {listed(items)}, and the variables {listed(asked)}.")
     if options.item_columns:
         questions = {name: questions.get(name, (name, UNNAMED_VARIABLE)) for name in columns}
     elif not questions:

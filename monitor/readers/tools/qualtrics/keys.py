@@ -1,23 +1,28 @@
 """Which columns of a survey say who is rating, and what."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from monitor.readers import names
+from monitor.readers.codebook import Codebook
 from monitor.readers.coding import numbers, rater_key
-from monitor.readers.column import Column, combine
+from monitor.readers.column import Column
+from monitor.readers.key_checks import item_options
 from monitor.readers.options import ReadOptions
+from monitor.readers.rows import count_distinct
 from monitor.readers.sheet import Sheet, listed
 from monitor.readers.tools.qualtrics.survey import RESPONSE, Survey, finished
 
 _ASKS_WHO = re.compile(
-    r"(?i).{0,30}\b(your|rater|coder|annotator|reviewer|judge)\b.{0,15}\b(name|id|initials|number)\b.{0,15}"
-    r"|who (is|are you)( \w+ing)?\W*"
+    r"(?i).{0,30}\b(your|rater|coder|annotator|reviewer|judge)\b.{0,12}\b(name|id|initials|number)\b.{0,15}"
 )
-_RESPONDENT = re.compile(r"(participant|respondent|subject|prolific|mturk)(p?id|code|number|no)?|pid")
+_RESPONDENT = re.compile(
+    r"(participant|respondent|subject|prolific|mturk)(p?id|code|number|no)?|pid|who(is|areyou)(\w+ing)?"
+)
 _RECIPIENTS = ("ExternalReference", "ExternalDataReference", "RecipientEmail")
 _MANY_RESPONSES = 3  # for each rater; two may be a test and its retest
 
@@ -26,6 +31,7 @@ _MANY_RESPONSES = 3  # for each rater; two may be a test and its retest
 class Key:
     rater: str | None  # None where the file's name is the rater's
     item: tuple[str, ...]  # empty where each item has its own columns
+    is_unsure: bool = False  # the rater would be the response, had nobody answered twice
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -36,27 +42,37 @@ class Key:
 
 
 def find_key(sheet: Sheet, survey: Survey, options: ReadOptions) -> Key:
-    """The rater is whoever a question names, else the recipient, else the response. A participant can be either."""
+    """The rater is whoever a question names, else the recipient, else the participant or the response."""
     given = tuple(sheet.find(name) or name for name in options.item)
     wordings = {name: text for name, text in survey.wordings.items() if name not in (*given, *options.ignore)}
-    people = [
-        name
-        for name, text in wordings.items()
-        if any(_RESPONDENT.fullmatch(names.squeeze(one)) for one in (name, text))
-    ]
     asking = [name for name, text in wordings.items() if _asks_who(name, text)]
+    people = [name for name, text in wordings.items() if _is_respondent(name) or _is_respondent(text)]
     recipients = [name for name in _RECIPIENTS if name in sheet.cells and _is_known(sheet[name])]
+    returning = [name for name in people if len(sheet[name].texts) < sheet[name].filled.sum()]
     if options.rater or options.rater_from_file:
         rater = sheet.find(options.rater or "")
     else:
-        rater = next(iter([*asking, *recipients, *people, *filter(None, [sheet.find(RESPONSE)])]), None)
+        with_own_column = (name for name in people if names.role_of(name))
+        rater = next(iter([*asking, *recipients, *with_own_column, *returning]), sheet.find(RESPONSE))
+    is_unsure = not options.rater and rater in returning and rater not in asking and not names.role_of(rater or "")
     if options.item_columns or given:
-        return Key(rater, () if options.item_columns else given)
+        return Key(rater, () if options.item_columns else given, is_unsure)
     items = [name for name, text in wordings.items() if name not in (rater, *asking) and _asks_what(name, text)]
     # The id of whoever is answering goes with the rater; that of a participant who is rated does not.
     raters = Key(rater, ()).raters(sheet)
     items = [name for name in items if name not in people or sheet[name].differs_within(raters).any()]
-    return Key(rater, tuple(sorted(items, key=lambda name: names.role_of(name) != "item")[:1]))
+    return Key(rater, tuple(sorted(items, key=lambda name: names.role_of(name) != "item")[:1]), is_unsure)
+
+
+def doubt_about_rater(key: Key, codebook: Codebook) -> str | None:
+    """A study's earlier export, in which nobody had answered twice yet, named its raters by their responses."""
+    if not key.is_unsure or not codebook:
+        return None
+    return (
+        f"some people in {key.rater!r} have several responses. To take them as the raters, use --rater "
+        f"{shlex.quote(key.rater or '')}. If the study already knows its raters by their responses, first undo those "
+        f"imports, or keep to --rater {RESPONSE}."
+    )
 
 
 def about_the_response(
@@ -91,14 +107,14 @@ def doubt_about_key(sheet: Sheet, survey: Survey, key: Key, options: ReadOptions
     ):
         return None
     done, raters = finished(sheet), key.raters(sheet)
-    responses, people = int(done.sum()), _count(raters.take(done))
-    apart = {name: _count(raters.take(done), sheet[name].take(done)) for name in others}
-    shared = [name for name in others if _count(sheet[name].take(done)) < apart[name] or people == 1]
+    responses, people = int(done.sum()), count_distinct(raters.take(done))
+    apart = {name: count_distinct(raters.take(done), sheet[name].take(done)) for name in others}
+    shared = [name for name in others if count_distinct(sheet[name].take(done)) < apart[name] or people == 1]
     naming = [name for name in shared if responses - apart[name] <= (responses - people) / 10]
     naming = [name for name in naming if name not in sheet.questions or responses >= _MANY_RESPONSES * people]
     if not naming and responses < _MANY_RESPONSES * people:
         return None
-    example = f", such as --item {naming[0]}" if naming else ""
+    example = f", such as {item_options(naming[:1])}" if naming else ""
     return (
         f"{chosen}, but each rater answers them in several responses. If each response is about one item, name the "
         f"column that says which with --item{example}. If these are repeated ratings, name the items with "
@@ -108,6 +124,10 @@ def doubt_about_key(sheet: Sheet, survey: Survey, key: Key, options: ReadOptions
 
 def _asks_who(name: str, wording: str) -> bool:
     return "rater" in (names.role_of(name), names.role_of(wording)) or bool(_ASKS_WHO.fullmatch(wording))
+
+
+def _is_respondent(text: str) -> bool:
+    return bool(_RESPONDENT.fullmatch(names.squeeze(text)))
 
 
 def _asks_what(name: str, wording: str) -> bool:
@@ -125,15 +145,11 @@ def _is_known(recipient: Column) -> bool:
     return bool(recipient.where(lambda cell: cell.strip("*")).all())  # asterisks stand for what is withheld
 
 
-def _count(*columns: Column) -> int:
-    return len(np.unique(combine(*columns)))
-
-
 def _answered_again(sheet: Sheet, key: Key, answers: Sequence[str]) -> list[str]:
     """The questions that raters answer twice or more, on the whole, in finished responses."""
     done, raters = finished(sheet), key.raters(sheet)
     rows = {name: done & sheet[name].filled for name in answers}
-    return [name for name, its in rows.items() if its.any() and its.sum() > 1.5 * _count(raters.take(its))]
+    return [name for name, its in rows.items() if its.any() and its.sum() > 1.5 * count_distinct(raters.take(its))]
 
 
 def _recurring_ids(sheet: Sheet, survey: Survey, columns: Sequence[str]) -> list[str]:
@@ -144,4 +160,4 @@ def _recurring_ids(sheet: Sheet, survey: Survey, columns: Sequence[str]) -> list
         return recurring
     pair = [sheet[name] for name in recurring[:2]]
     fill_a_grid = len(pair) == 2 and len(pair[0].texts) * len(pair[1].texts) <= 2 * len(sheet)
-    return recurring if fill_a_grid and _count(*pair) >= 0.9 * len(sheet) else []
+    return recurring if fill_a_grid and count_distinct(*pair) >= 0.9 * len(sheet) else []
