@@ -21,7 +21,7 @@ def id_in_place_of_text(rows: Rows) -> str | None:
     if len(key) != 1 or any(part.given.item or part.sheet.tool for part in rows.parts):
         return None
     head = rows.parts[0].sheet.head(key[0])
-    if 2 * sum(map(_is_prose, head)) <= len(head):
+    if 2 * sum(map(_is_prose, head)) < len(head):
         return None
     rated = rows.take(rows["value"].filled)
     with_text = rated.take(rated["item"].filled)

@@ -23,6 +23,7 @@ MOST_NOMINAL_NUMBERS = 12
 INVISIBLE = "\x00\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff"
 JOINERS = "\u034f\u200c\u200d\ufe00-\ufe0f"
 _UNSEEN = re.compile(f"[{INVISIBLE}{JOINERS}\x01-\x08\x0e-\x1b\x7f]")
+_STRAY_END = re.compile(r"(?<=[^\W\d])[.,;]$")
 _is_number = re.compile(NUMBER).fullmatch
 
 
@@ -32,8 +33,11 @@ def rater_key(text: str) -> str:
 
 
 def match_key(text: str) -> str:
-    """As `rater_key`, whatever invisible characters it has. `1.0` is `1`, but the codes `1.1` and `1.10` are two."""
-    key = rater_key(_UNSEEN.sub("", text))
+    """As `rater_key`, and blind to invisible characters and to a full stop or comma after a word.
+
+    `1.0` is `1`, but the codes `1.1` and `1.10` are two.
+    """
+    key = _STRAY_END.sub("", rater_key(_UNSEEN.sub("", text)))
     if not _is_number(key):
         return key
     number = Decimal(key)

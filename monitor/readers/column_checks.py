@@ -8,16 +8,16 @@ from itertools import combinations
 
 import numpy as np
 
-from monitor.arrow import matches
 from monitor.errors import UserError
 from monitor.readers import names
-from monitor.readers.codebook import Codebook
+from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import match_key
 from monitor.readers.column import Column, combine
 from monitor.readers.likeness import SAMPLE_ROWS, add_up_alike, alike, never_agree
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import free_columns
 from monitor.readers.sheet import Sheet, listed
+from monitor.readers.values import without_missing
 from monitor.readers.wide import Block
 
 _ENOUGH_ROWS, _FEW_VALUES, _HEAD_ROWS = 20, 20, 50
@@ -30,10 +30,10 @@ def check_header(sheet: Sheet, given: ReadOptions) -> None:
     if given.no_header:
         named = (*given.rater_columns, *given.item_columns, *given.value, given.rater or "")
         columns = _samples(sheet, list(filter(None, map(sheet.find, named))))
-        if columns[1:] and all(map(_starts_with_a_name, columns)):
+        if not given.categories and (words := _words_above_ratings(columns, given)):
             raise UserError(
-                f"{sheet.place}: the first row looks like a header, with {listed(column[0] for column in columns)}. "
-                "Leave out --no-header, and name the columns as it does."
+                f"{sheet.place}: the first row looks like a header or a title, with {listed(words)}. Leave out "
+                "--no-header, or delete the rows above the ratings. If it holds ratings, list --categories."
             )
     elif all(_is_like_its_cells(sheet, name) for name in sheet.names):
         raise UserError(
@@ -113,11 +113,20 @@ def _doubt_about_raters(sheet: Sheet, blocks: Sequence[Block], free: Sequence[st
     return "short names can be those of variables"
 
 
-def _starts_with_a_name(column: Column) -> bool:
-    """A word that never comes again, above numbers or a few categories."""
-    rest = column.take(slice(1, None)).compact()
-    is_plain = 3 * len(rest.texts) <= len(rest) or matches(rest.texts, r"[-+\d.,]+").all()
-    return bool(is_plain and re.search(r"[^\W\d]", column[0]) and column[0] not in rest.distinct())
+def _words_above_ratings(columns: Sequence[Column], options: ReadOptions) -> list[str]:
+    """The first row's words that never come again, if they fill it or stand above numbers."""
+    filled = np.logical_or.reduce([column.filled for column in columns]) if columns else np.zeros(0, np.bool_)
+    words, others, above_numbers = [], 0, False
+    for column in (without_missing(one.take(filled).compact(), Entry(), options) for one in columns if filled.any()):
+        rest = column.take(slice(1, None)).compact()
+        is_numeric = 2 * int(rest.fitting(r"[-+\d.,]+").sum()) > len(rest)
+        is_word = not re.fullmatch(r"[-+\d.,]*", column[0]) and column[0] not in rest.distinct()
+        if is_word and (is_numeric or 3 * len(rest.texts) <= len(rest)):
+            words.append(column[0])
+            above_numbers |= is_numeric
+        else:
+            others += bool(column[0])
+    return words if above_numbers or not others else []
 
 
 def _is_like_its_cells(sheet: Sheet, name: str) -> bool:

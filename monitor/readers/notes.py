@@ -24,7 +24,7 @@ def sheet_notes(parts: Sequence[Cells]) -> list[str]:
 
 
 def near_misses(cells: Mapping[str, Column], entries: Codebook) -> list[str]:
-    """Names such as `calm` and `calm.` stay apart by the rules, but are seldom meant to."""
+    """Names such as `very calm` and `very_calm` stay apart by the rules, but are seldom meant to."""
     undeclared = any(not entry.categories for entry in entries.values())
     notes = []
     few_values = undeclared and len(cells["value"].texts) <= limits.CATEGORIES

@@ -25,7 +25,7 @@ def refuse_swallowed_rows(sheet: Sheet, delimiter: str) -> None:
             if _holds_rows(column[at].as_py(), place, columns, delimiter):
                 raise UserError(
                     f"{sheet.place}, row {sheet.rows[at]}: a quote in {name!r} opens a cell that runs on to row "
-                    f'{sheet.rows[at] + breaks[at]}. Remove stray quotes and ditto marks ("), or save the sheet as xlsx.'
+                    f'{sheet.rows[at] + breaks[at]}. Remove stray quotes and ditto marks ("), or save it as xlsx.'
                 )
 
 

@@ -36,9 +36,11 @@ def test_a_first_row_of_ratings_is_not_lost_as_a_header(content, options):
     assert "--no-header" in str(refusal(content, **options))
 
 
-def test_a_header_is_not_read_as_a_disagreement():
-    error = refusal("first,second\n" + TWO_CODERS, no_header=True, rater_columns=("1", "2"))
+@pytest.mark.parametrize("above", ["first,second", "Pilot study,", "Saved on,2025", ",\nPilot study"])
+def test_a_header_or_a_title_is_not_read_as_a_rating(above):
+    error = refusal(f"{above}\n{TWO_CODERS}", no_header=True, rater_columns=("1", "2"))
     assert "Leave out --no-header" in str(error)
+    assert len(read(f"NA,1\n{TWO_CODERS}", no_header=True, rater_columns=("1", "2")).ratings) == 11
 
 
 COUNTS = "item,calm,tense,angry\n1,0,3,0\n2,2,,1\n3,0,1,2\n4,3,0,0\n5,1,1,1\nTotal,6,5,4\n"

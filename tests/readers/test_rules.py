@@ -23,7 +23,7 @@ def test_the_codebook_can_tell_spellings_apart():
 
 
 def test_near_misses_are_pointed_out():
-    assert "'calm' and 'calm.' count as different" in said(read(of_values("calm", "calm.")))
+    assert "'very calm' and 'very_calm' count as different" in said(read(of_values("very calm", "very_calm")))
 
 
 def test_what_is_missing():

@@ -105,3 +105,8 @@ def test_an_empty_list_is_the_empty_set_and_null_is_missing(entry):
     records = [{"item": at, "rater": "R1", "value": value} for at, value in enumerate([["a"], [], None])]
     reading = read_records(records, codebook={"value": entry}, name="rows")
     assert (column(reading), reading.left_out) == (['["a"]', "[]"], {"missing": 1})
+
+
+def test_a_full_stop_after_a_word_makes_no_category():
+    assert agreement(["calm.", "tense"], ["calm", "tense,"]).statistics["cohen_kappa"].value == 1
+    assert column(read(of_values("no.", "no"), categories=("no", "no."))) == ["no.", "no"]
