@@ -18,7 +18,7 @@ Rating = tuple[str, str, str]  # item, rater, value
 RATINGS = """SELECT items.key, raters.name, value FROM ratings
     LEFT JOIN items ON items.id = item_id LEFT JOIN raters ON raters.id = rater_id"""
 MISCOUNTED_IMPORTS = """SELECT count(*) FROM imports
-    WHERE stored = 0 OR stored != (SELECT count(*) FROM ratings WHERE import_id = imports.id)"""
+    WHERE (stored = 0) != is_idle OR stored != (SELECT count(*) FROM ratings WHERE import_id = imports.id)"""
 UNRATED_ITEMS = "SELECT count(*) FROM items WHERE NOT EXISTS (SELECT 1 FROM ratings WHERE item_id = items.id)"
 WINDOWS = """SELECT variable_id, scope, coalesce(rater_id, 0), coalesce(partner_id, 0), series.kappa, window_points.*
     FROM series JOIN window_points ON series_id = series.id ORDER BY 1, 2, 3, 4, number"""

@@ -4,18 +4,23 @@ import pandas as pd
 import streamlit as st
 
 from monitor.services.access import Study
-from monitor.services.importing.history import Import, accept_revisions, history, undo_import
+from monitor.services.importing.history import Import, accept_revisions, count_pages, history, revisions_to_accept
+from monitor.services.importing.undoing import Undone, undo_import
 
 from ..filters import bar
 from ..text import count, day, plain
 from ..widgets import act, table
+from .changes import change_table
 from .upload import forget_trial
 
 
 def history_section(study: Study) -> None:
-    if not (imports := history(study)):
+    if not (pages := count_pages(study)):
         return
     st.subheader("History", anchor=False)
+    listing, controls = st.container(), bar()
+    page = controls.number_input(f"Page, of {pages}", 1, pages, width=140) if pages > 1 else 1
+    imports = history(study, page)
     rows = [
         {
             "Import": each.id,
@@ -26,16 +31,26 @@ def history_section(study: Study) -> None:
         }
         for each in imports
     ]
-    table(pd.DataFrame(rows), height=300 if rows[7:] else "auto")
-    if standing := {each.id: each for each in imports if not each.undone_at}:
-        with bar():
-            chosen = st.selectbox(
-                "An earlier import",
-                list(standing),
-                format_func=lambda id_: f"{id_}: {standing[id_].source}",
-                width=360,
-            )
-            _actions(study, standing[chosen])
+    with listing:
+        table(pd.DataFrame(rows), height=300 if rows[7:] else "auto")
+    if not (standing := {each.id: each for each in imports if not each.undone_at}):
+        return
+    with controls:
+        # Nothing is chosen at first or after a change, so a second click cannot reach another import.
+        chosen = st.selectbox(
+            "Undo an import, or accept its revisions",
+            list(standing),
+            None,
+            format_func=lambda id_: f"{id_}: {standing[id_].source}",
+            placeholder="Choose an import",
+            key=f"earlier_import_{study.id}_{page}_{st.session_state.setdefault('history_turn', 0)}",
+            width=360,
+        )
+        if chosen not in standing:
+            return
+        _undo(study, standing[chosen])
+    if standing[chosen].summary.counts.get("revised"):
+        _revisions(study, chosen)
 
 
 def _brought(each: Import) -> str:
@@ -44,19 +59,32 @@ def _brought(each: Import) -> str:
     return ", ".join(said) or "details of items"
 
 
-def _actions(study: Study, chosen: Import) -> None:
+def _start_afresh(_done: object) -> None:
+    forget_trial()
+    st.session_state["history_turn"] += 1
+
+
+def _undo(study: Study, chosen: Import) -> None:
+    def outcome(undone: Undone) -> str:
+        return " ".join([f"Import {undone.id} is undone.", *undone.remarks()])
+
     with st.popover("Undo", icon=":material/undo:"):
-        st.write(plain(f"This removes what import {chosen.id} brought: {_brought(chosen)}."))
-        st.caption("Later imports that counted these ratings as already stored do not bring them back.")
-        if st.button(f"Undo import {chosen.id}", type="primary"):
-            forget_trial()
-            act(lambda: undo_import(study, chosen.id), f"Import {chosen.id} is undone.")
-    if revised := chosen.summary.counts.get("revised"):
-        with st.popover(f"Accept {count(revised, 'revision')}", icon=":material/edit:"):
-            st.write(
-                "Only if the first values were entry errors: the new ones then replace them in every figure. "
-                "Values that were changed after a discussion would inflate agreement."
-            )
-            if st.button("They were entry errors", type="primary"):
-                forget_trial()
-                act(lambda: accept_revisions(study, chosen.id), lambda done: f"Ratings: {done.tally()}.")
+        st.write(plain(f"This takes back what import {chosen.id} brought: {_brought(chosen)}."))
+        st.caption("Ratings that a later import holds too will stay.")
+        if st.button(f"Undo import {chosen.id}", type="primary", key=f"undo_{chosen.id}"):
+            act(lambda: undo_import(study, chosen.id), outcome, _start_afresh)
+
+
+def _revisions(study: Study, import_id: int) -> None:
+    if not (changes := revisions_to_accept(study, import_id)):
+        st.caption("Its revisions have been accepted, or revised again.")
+        return
+    with st.container(border=True):
+        st.markdown(f"**{count(len(changes), 'revision')} in import {import_id}**")
+        st.write(
+            "Accept them only if the first values were entry errors: the new ones then replace them in every figure. "
+            "Values that were changed after a discussion would inflate agreement."
+        )
+        change_table(changes, f"revisions-of-import-{import_id}")
+        if st.button("They were entry errors", icon=":material/edit:", key=f"accept_{import_id}"):
+            act(lambda: accept_revisions(study, import_id), lambda done: f"Ratings: {done.tally()}.", _start_afresh)

@@ -10,12 +10,14 @@ from monitor.readers.reading import Reading
 from monitor.services.access import Study
 from monitor.services.calibration.history import calibration_history
 from monitor.services.codebook import codebook_of
-from monitor.services.importing.ingest import ImportSummary
+from monitor.services.importing.questions import STATEMENTS, QuestionError
+from monitor.services.importing.summary import ImportSummary
 from monitor.services.importing.uploads import Content, Trial, Upload, store_upload, try_upload
 
 from ..page_list import Visit
-from ..text import count, plain
+from ..text import plain
 from ..widgets import act, source_of, table
+from .changes import change_table
 from .mapping import LABELS, in_page_words, mapping_fields
 from .problems import problem_table
 
@@ -28,7 +30,7 @@ CONTENTS: dict[Content, str] = {
 }
 OUTCOMES = {
     "new": ("New", "Not rated by that rater before."),
-    "duplicate": ("Already stored", "Equal to a rating that the study has. Nothing is stored twice."),
+    "duplicate": ("Already stored", "Equal to the value that stands, or unchanged since this file's last import."),
     "repeated": ("Rated again", "The same rater and item at another time or round. Both are kept."),
     "revised": ("Revised", "A changed value. Agreement keeps the first; the final data set takes the latest."),
     "missing": ("Not rated", "Blank, or a value that means not rated."),
@@ -47,7 +49,8 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
     key = f"import_{turn}_{hash((study and study.id, *(file.file_id for file in files)))}"
     upload = _with_content(Upload(name, tuple(map(source_of, files))), study, key)
     options, codebook = st.session_state.get(f"{key}_mapping", (None, None))
-    upload = replace(upload, options=options, codebook=codebook)
+    answers = f"{key}_answers_{hash((upload.content, options))}"  # an answer holds for one way of reading it
+    upload = replace(upload, options=options, codebook=codebook, confirmed=st.session_state.get(answers, ()))
     trial = _trial(visit, upload, study)
 
     verdict = st.container()
@@ -57,7 +60,13 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
         st.caption(plain(f"The first rows of {files[0].name}"))
         table(pd.DataFrame(trial.seen.rows, columns=trial.seen.columns), height=250 if trial.seen.rows[6:] else "auto")
     with verdict:
-        if trial.error:
+        if isinstance(question := trial.error, QuestionError):
+            st.warning(plain(f"{in_page_words(question.doubt)} Nothing has been stored."), icon=":material/help:")
+            problem_table(question.problems, "examples")
+            if st.button(STATEMENTS[question.answer], icon=":material/check:"):
+                st.session_state[answers] = (*upload.confirmed, question.answer)
+                st.rerun()
+        elif trial.error:
             st.error(plain(f"{in_page_words(str(trial.error))} Nothing has been stored."), icon=":material/error:")
             problem_table(trial.error.problems, "problems")
         elif trial.reading and trial.summary:
@@ -105,13 +114,18 @@ def _dry_run(reading: Reading, summary: ImportSummary, content: Content) -> None
     st.subheader("What this import would do", anchor=False)
     if content != "references":
         with st.container(horizontal=True):
+            st.metric("Read", f"{summary.read:,}", help="The sum of the other counts.", border=True)
             for outcome, n in summary.counts.items():
                 if n or outcome in OUTCOMES:
                     label, meaning = OUTCOMES.get(outcome, (outcome.capitalize(), None))
                     st.metric(plain(label), f"{n:,}", help=meaning, border=True)
     said = [f"Variables: {', '.join(summary.variables)}."] if summary.variables else []
-    said += [*summary.sentences()[1:], *reading.understood]
+    said += [summary.account()] if summary.references_read else []
+    said += [*summary.remarks(), *reading.understood]
     st.markdown("\n".join(f"- {plain(in_page_words(sentence))}" for sentence in said))
+    if summary.changes:
+        st.markdown("**Changed values**")
+        change_table(summary.changes, "changed-values")
     if reading.conflicts:
         st.warning("These rows give another value than an earlier row. All are kept, and the first row counts.")
         problem_table(reading.conflicts, "conflicts")
@@ -125,10 +139,9 @@ def _import_button(visit: Visit, upload: Upload, reading: Reading) -> None:
         return summary
 
     def outcome(summary: ImportSummary) -> str:
-        if summary.import_id is None:
-            return "The study had all of this already, so nothing was stored."
-        what = count(summary.references, "reference value") if upload.content == "references" else summary.tally()
-        return f"Stored as import {summary.import_id}: {what}."
+        stored = f"Stored as import {summary.import_id}." if summary.import_id else "Nothing was new."
+        lacking = f" Ratings that it lacks, and that are kept: {summary.lacking()}." if summary.vanished else ""
+        return f"{stored} {summary.account()}{lacking}"
 
     if st.button(plain(f"Import into {upload.study_name}"), type="primary", icon=":material/upload:"):
         with st.spinner("Storing..."):

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from monitor.services.access import Role, Study
+from monitor.services.importing.questions import STATEMENTS, Answer
 from monitor.services.sources.manage import PartStatus, SourceStatus, list_sources, release, remove_source, set_paused
 from monitor.services.sources.polling import poll
 
@@ -65,7 +66,9 @@ def _badge(source: SourceStatus) -> None:
 def _trouble(study: Study, source: SourceStatus, part: PartStatus) -> None:
     if part.state == "failed":
         st.error(plain(in_page_words(part.message)), icon=":material/error:")
-        if source.kind == "folder" and not part.problems:
+        if part.question and study.allows(Role.LEAD):
+            _confirm_button(study, source, part.name, part.question, f"confirm_{part.id}")
+        elif source.kind == "folder" and not part.problems:
             st.caption("If it needs a mapping, import one such file on the Import page. The folder then follows it.")
         problem_table(part.problems, f"problems-{part.id}")
         return
@@ -73,6 +76,12 @@ def _trouble(study: Study, source: SourceStatus, part: PartStatus) -> None:
         (st.warning if part.state == "held" else st.info)(plain(f"{part.name}: {part.message}"))
         if study.allows(Role.LEAD) and st.button("Release", key=f"release_{part.id}"):
             act(lambda: release(study, source.name, part.name), f"The next look imports all of {part.name}.")
+
+
+def _confirm_button(study: Study, source: SourceStatus, part: str, answer: Answer, key: str) -> None:
+    if st.button(f"{STATEMENTS[answer]}: import it", key=key, disabled=source.paused):
+        with st.spinner("Looking..."):
+            act(lambda: poll(study, source.name, [answer], part), f"Looked at {source.name}.")
 
 
 def _actions(study: Study, source: SourceStatus) -> None:

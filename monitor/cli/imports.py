@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
@@ -12,10 +12,21 @@ from monitor.cli.common import files_argument, json_option, study_name_option, w
 from monitor.cli.output import answer, print_json, print_table, say
 from monitor.cli.reading import reading_options, report_reading
 from monitor.readers.options import ReadOptions
+from monitor.services.importing.questions import Answer
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
     from monitor.store.database import Database
+
+CHANGES_SHOWN, CHANGES_PREVIEWED = 10, 200
+
+confirm_option = click.option(
+    "--confirm",
+    "confirmed",
+    type=click.Choice(get_args(Answer)),
+    multiple=True,
+    help="Answer a question that stopped the import. Repeatable.",
+)
 
 
 @click.command("import")
@@ -27,6 +38,7 @@ if TYPE_CHECKING:
 @click.option("--references", is_flag=True, help="The file holds items' reference values, and no raters.")
 @click.option("--calibration-set", metavar="NAME", help="These are calibration ratings of this set.")
 @click.option("--calibration-round", metavar="NAME", help="Their round, where the file has no column for it.")
+@confirm_option
 @reading_options
 @with_database
 @json_option
@@ -39,6 +51,7 @@ def import_(
     references: bool,
     calibration_set: str | None,
     calibration_round: str | None,
+    confirmed: Sequence[Answer],
     options: ReadOptions,
     codebook_file: Path | None,
     database: "Database",
@@ -61,7 +74,8 @@ def import_(
         raise click.UsageError("--calibration-round needs --calibration-set.")
     sources = sources_of(files)
     existing = find_study(database, OPERATOR, study_name)
-    reading = read_for_study(existing, sources, options, codebook_at(codebook_file), references=references)
+    codebook = codebook_at(codebook_file)
+    reading = read_for_study(existing, sources, options, codebook, references=references)
     report_reading(reading)
     with click.progressbar(
         length=len(reading.ratings), label="Storing", file=sys.stderr, hidden=not sys.stderr.isatty()
@@ -74,6 +88,8 @@ def import_(
             is_file=True,
             dry_run=dry_run,
             on_progress=bar.update,
+            in_codebook=list(codebook),
+            confirmed=confirmed,
         )
         summary = ingest_creating(database, OPERATOR, study_name, reading, plan)
     if as_json:
@@ -81,19 +97,27 @@ def import_(
         return
     outcome = f"Stored as import {summary.import_id} of" if summary.import_id else "Nothing new for"
     say(f"{'A dry run: nothing was stored in' if dry_run else outcome} study {study_name!r}.")
-    say("\n".join(summary.sentences()))
+    say("\n".join([summary.account(), *summary.remarks()]))
+    if shown := summary.changes[: CHANGES_PREVIEWED if dry_run else CHANGES_SHOWN]:
+        say(
+            "Changed values:"
+            if shown == summary.changes
+            else f"The first {len(shown)} changed values (--json has more):"
+        )
+        print_table(("item", "rater", "variable", "from", "to"), map(astuple, shown))
 
 
 @click.command()
+@click.option("--page", type=click.IntRange(min=1), default=1, help="Each page holds 200 imports.  [default: 1]")
 @with_study
 @json_option
-def history(study: "Study", as_json: bool) -> None:
+def history(page: int, study: "Study", as_json: bool) -> None:
     """A study's imports, newest first."""
-    from monitor.services.importing.history import history
+    from monitor.services.importing.history import count_pages, history
 
-    found = history(study)
+    found, pages = history(study, page), count_pages(study)
     if as_json:
-        print_json({"imports": [asdict(each) for each in found]})
+        print_json({"imports": [asdict(each) for each in found], "page": page, "pages": pages})
         return
     print_table(
         ("import", "when (UTC)", "by", "source", "ratings"),
@@ -108,6 +132,10 @@ def history(study: "Study", as_json: bool) -> None:
             for i in found
         ),
     )
+    if page < pages:
+        say(f"Page {page} of {pages}. Older imports are on --page {page + 1}.", err=True)
+    elif page > max(pages, 1):
+        say(f"The last page is {pages}.", err=True)
 
 
 @click.command()
@@ -116,10 +144,11 @@ def history(study: "Study", as_json: bool) -> None:
 @json_option
 def undo(import_id: int | None, study: "Study", as_json: bool) -> None:
     """Take back an import, by default the latest."""
-    from monitor.services.importing.history import undo_import
+    from monitor.services.importing.undoing import undo_import
 
     undone = undo_import(study, import_id)
-    answer(as_json, asdict(undone), f"Undid import {undone.id} of {undone.source}: {undone.summary.tally()}.")
+    said = [f"Undid import {undone.id} of {undone.source}: {undone.summary.tally()}.", *undone.remarks()]
+    answer(as_json, asdict(undone), "\n".join(said))
 
 
 @click.command()

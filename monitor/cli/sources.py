@@ -1,6 +1,7 @@
 """`raterwatch source`: places that the scheduler takes ratings from."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from monitor.cli.common import Command, json_option, read_secret, with_study
+from monitor.cli.imports import confirm_option
 from monitor.cli.output import answer, print_json, say
 from monitor.cli.reading import reading_options
+from monitor.services.importing.questions import Answer, offer
 
 if TYPE_CHECKING:
     from monitor.services.access import Study
@@ -81,9 +84,10 @@ def list_(study: "Study", as_json: bool) -> None:
 
 @source.command()
 @click.argument("name", required=False)
+@confirm_option
 @with_study
 @json_option
-def poll(name: str | None, study: "Study", as_json: bool) -> None:
+def poll(name: str | None, confirmed: Sequence[Answer], study: "Study", as_json: bool) -> None:
     """Poll one source now, or all that are not paused."""
     from monitor.services.sources.folder import SETTLING
     from monitor.services.sources.manage import list_sources
@@ -93,7 +97,7 @@ def poll(name: str | None, study: "Study", as_json: bool) -> None:
 
     def polled(now: list[str]) -> "list[SourceStatus]":
         for each in now:
-            poll(study, each)
+            poll(study, each, confirmed)
         return [each for each in list_sources(study) if each.name in names]
 
     found = polled(names)
@@ -178,3 +182,5 @@ def _print(sources: "list[SourceStatus]", as_json: bool) -> None:
             say(f"  {part.name}: {part.state}. {part.message}")
             for problem in part.problems[:PROBLEMS_SHOWN]:
                 say(f"    {problem}")
+            if part.question:
+                say(f"    {offer(part.question, 'poll with --confirm {}')}")

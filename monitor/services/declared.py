@@ -59,6 +59,16 @@ def to_keep(connection: Connection, study: Study) -> dict[str, Any]:
     return {"epoch": epoch, "declared": declared}
 
 
+def merges_by_import(connection: Connection, study: Study) -> dict[int, dict[int, int]]:
+    """For each import, the ids of the raters who were then merged, and whom they meant."""
+    found, merged = {}, dict[int, int]()
+    for import_id, declared in ratings.declared_by_import(connection, study.id):
+        if declared:
+            merged = {int(own): into for own, (_, _, into) in declared["raters"].items() if into}
+        found[import_id] = merged
+    return found
+
+
 def _restored(current: Declared, saved: dict[str, Any]) -> Declared:
     """JSON has made the ids text."""
     entries = [saved["variables"].get(str(each.id), [{}, 0.0]) for each in current.variables]

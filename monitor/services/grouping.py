@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.arrow import coded_strings, filled, to_arrow
+from monitor.arrow import coded_strings, filled, to_arrow, whole
 from monitor.stats.arrays import distinct, order_by
 from monitor.stats.ratings import Ints
 
@@ -61,6 +61,25 @@ def first_alike(*columns: NDArray[np.generic]) -> Ints:
     first = np.empty(len(order), dtype=np.int64)
     first[order] = order[starts][np.cumsum(starts) - 1]
     return first
+
+
+def matching_rows(rows: pa.Table, known: pa.Table) -> Ints:
+    """For each row, the position of the first in `known` that equals it in every column, or -1."""
+    both = pa.concat_tables([known.select(rows.column_names), rows])
+    columns = [
+        filled(whole(column).dictionary_encode().indices if pa.types.is_string(column.type) else column)
+        for column in both.columns
+        if column.null_count < len(column)
+    ]
+    mixed = np.zeros(len(both), np.uint64)
+    for column in columns:
+        mixed = (mixed ^ column.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(32)
+    found = positions_in(mixed[len(known) :], mixed[: len(known)])
+    if all(((column[len(known) :] == column[found]) | (found < 0)).all() for column in columns):
+        return found
+    found = first_alike(*columns)[len(known) :]  # two rows share a hash, so sort them, at ten times the cost
+    return np.where(found < len(known), found, -1)
 
 
 def positions_in(keys: NDArray[np.integer], known: NDArray[np.integer]) -> Ints:

@@ -12,6 +12,7 @@ from monitor.errors import StorageError, UserError
 
 SQLITE_PATIENCE_SECONDS = 600  # a writer waits its turn behind the largest import
 POSTGRES_REFUSALS = ("25006", "42501", "XX000")  # a read-only server, a missing privilege, and a failed write
+POSTGRES_DATA_FAULTS = ("22", "54")  # the classes of a value that it cannot hold, and of one beyond its limits
 POSTGRES_CONNECT_SECONDS = "10"
 
 
@@ -87,16 +88,20 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """An outage, a full disk or a damaged file is a message. Faulty SQL stays a traceback."""
+        """An outage, a full disk, a damaged file or unfit data is a message. Faulty SQL stays a traceback."""
         driver = self.engine.dialect.loaded_dbapi
         try:
             yield
         except (sa.exc.DBAPIError, driver.Error) as error:
             cause = getattr(error, "orig", error)
+            state, said = getattr(cause, "sqlstate", None) or "", str(cause).partition("\n")[0]
+            if isinstance(cause, driver.DataError) or state.startswith(POSTGRES_DATA_FAULTS):
+                remedy = "Nothing was changed. Shorten or correct it, since trying again will not help."
+                raise UserError(f"The database cannot hold one of these names or values: {said}. {remedy}") from error
             outage = isinstance(cause, driver.OperationalError) or type(cause) is driver.DatabaseError
-            if not outage and getattr(cause, "sqlstate", None) not in POSTGRES_REFUSALS:
+            if not outage and state not in POSTGRES_REFUSALS:
                 raise
-            raise StorageError(f"The database {self} cannot be used: {str(cause).splitlines()[0]}") from error
+            raise StorageError(f"The database {self} cannot be used: {said}") from error
 
 
 def parse_location(location: str) -> sa.URL:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from monitor.arrow import coded_strings, to_arrow, whole
 from monitor.store import bulk
 from monitor.store.records import Row
-from monitor.store.schema.ratings import item_changes, reference_values
+from monitor.store.schema.base import short_key
+from monitor.store.schema.ratings import imports, item_changes, reference_values
 from monitor.store.schema.studies import items, variables
 
 RUNS, SHORTEST_RUN = 10, 50_000
@@ -22,7 +23,8 @@ DETAILS = ("text", "link", "cluster", "groups")
 def by_keys(connection: sa.Connection, study_id: int, keys: pa.Array, details: Sequence[str] = ()) -> pa.Table:
     """The id and `details` of each key's item, in the keys' order; null where the study has no such item."""
     fields = [("id", np.int64), *((name, object) for name in ("key", *details))]
-    has_items = connection.scalar(sa.select(sa.func.max(items.c.key)).filter_by(study_id=study_id)) is not None
+    last_key = sa.select(sa.func.max(_indexed(connection, items.c.key))).where(items.c.study_id == study_id)
+    has_items = connection.scalar(last_key) is not None
     query = sa.select(*(items.c[name] for name, _ in fields))
     parts = [
         bulk.fetch(connection, query.where(_has_key(connection, study_id, part)), fields)
@@ -40,9 +42,14 @@ def _has_key(connection: sa.Connection, study_id: int, keys: Sequence[str]) -> s
     each = sa.func.json_each if is_sqlite else sa.func.json_array_elements_text
     wanted = each(sa.literal(list(keys), sa.JSON)).table_valued("value")
     known = items.alias()
-    match = sa.select(known.c.id).where(known.c.study_id == study_id, known.c.key == wanted.c.value)
+    same_key = _indexed(connection, known.c.key) == _indexed(connection, wanted.c.value)
+    match = sa.select(known.c.id).where(known.c.study_id == study_id, same_key)
     ids = sa.select(match.scalar_subquery()).select_from(wanted)
     return items.c.id.in_(ids) if is_sqlite else items.c.id == sa.any_(sa.func.array(ids.scalar_subquery()))
+
+
+def _indexed(connection: sa.Connection, key: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    return key if connection.dialect.name == "sqlite" else short_key(key)
 
 
 def add(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
@@ -78,6 +85,11 @@ def containing(connection: sa.Connection, study_id: int, words: str) -> NDArray[
     return np.asarray(bulk.fetch(connection, query, [("id", np.int64)])["id"])
 
 
+def keys_ending(connection: sa.Connection, study_id: int, ends: Sequence[str]) -> Sequence[str]:
+    fits = sa.or_(*(items.c.key.endswith(end, autoescape=True) for end in ends))
+    return connection.scalars(sa.select(items.c.key).where(items.c.study_id == study_id, fits)).all()
+
+
 def detail(connection: sa.Connection, study_id: int, name: str) -> NDArray[Any]:
     """Records of `id` and `value` for every item that has this detail (or key)."""
     query = sa.select(items.c.id, items.c[name]).where(items.c.study_id == study_id, items.c[name].is_not(None))
@@ -90,19 +102,29 @@ def set_detail(connection: sa.Connection, name: str, values: Mapping[int, str | 
         connection.execute(statement, [{"item": item, "new": value} for item, value in values.items()])
 
 
-def undo_changes(connection: sa.Connection, import_id: int) -> None:
-    """Give items back the details they had, unless a later import has changed them again."""
-    for change in connection.execute(item_changes.select().filter_by(import_id=import_id)).all():
-        same_detail = sa.and_(item_changes.c.item_id == change.item_id, item_changes.c.field == change.field)
-        later = connection.scalar(
-            sa.select(sa.func.min(item_changes.c.import_id)).where(same_detail, item_changes.c.import_id > import_id)
+def changes_since(connection: sa.Connection, study_id: int, import_id: int) -> Sequence[Row]:
+    """What that import and later ones did to items' details, oldest first."""
+    query = item_changes.select().join(imports).where(imports.c.study_id == study_id, imports.c.id >= import_id)
+    return connection.execute(query.order_by(item_changes.c.import_id)).all()
+
+
+def forget_changes(connection: sa.Connection, item_ids: Sequence[int], from_import: int) -> None:
+    for part in bulk.chunks(item_ids):
+        connection.execute(
+            item_changes.delete().where(item_changes.c.import_id >= from_import, item_changes.c.item_id.in_(part))
         )
-        if later is None:
-            set_detail(connection, change.field, {change.item_id: change.before})
-        else:
-            successor = item_changes.update().where(same_detail, item_changes.c.import_id == later)
-            connection.execute(successor.values(before=change.before))
-    connection.execute(item_changes.delete().filter_by(import_id=import_id))
+
+
+def reference_rows(connection: sa.Connection, study_id: int) -> Sequence[Row]:
+    """Each reference value that an import has set, oldest first."""
+    query = reference_values.select().join(variables).where(variables.c.study_id == study_id)
+    return connection.execute(query.order_by(reference_values.c.import_id)).all()
+
+
+def forget_references(connection: sa.Connection, item_ids: Sequence[int], from_import: int) -> None:
+    table = reference_values
+    for part in bulk.chunks(item_ids):
+        connection.execute(table.delete().where(table.c.import_id >= from_import, table.c.item_id.in_(part)))
 
 
 def references(connection: sa.Connection, study_id: int, up_to_import: int | None = None) -> dict[int, dict[int, str]]:

@@ -14,7 +14,7 @@ from monitor.store.database import Database
 if TYPE_CHECKING:
     from alembic.config import Config
 
-HEAD = "0001"  # named here so that opening a current database need not import Alembic
+HEAD = "0002"  # named here so that opening a current database need not import Alembic
 
 
 def migrate(database: Database) -> None:

@@ -1,17 +1,18 @@
 """Queries on ratings. A whole study's are read from columnar blocks, with the rows as the source of truth."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from monitor.arrow import to_arrow, to_numpy
 from monitor.store import bulk
 from monitor.store.columns import NO_ROUND, NO_TIME
 from monitor.store.schema.derived import ledger_blocks
-from monitor.store.schema.ratings import imports, ratings
+from monitor.store.schema.ratings import import_inputs, imports, ratings
 
 ROWS_A_BLOCK = 250_000
 
@@ -24,14 +25,47 @@ _SELECT = sa.select(
 
 
 def of_items(connection: sa.Connection, item_ids: Sequence[int]) -> pa.Table:
-    """Those items' rows with their source ids; each item's in the order of arrival."""
-    pages = (ratings.c.item_id.in_(ids) for ids in bulk.chunks(item_ids))
-    return _joined(_read(connection, _SELECT.add_columns(ratings.c.source_id), pages))
+    """Those items' rows with their positions and source ids; each item's in the order of arrival."""
+    return _in_full(connection, (ratings.c.item_id.in_(ids) for ids in bulk.chunks(item_ids)))
 
 
-def of_source(connection: sa.Connection, study_id: int, source: str) -> pa.Table:
-    """The rows of the study's imports from that source."""
-    return _joined(_read(connection, _SELECT, _pages(connection, study_id, imports.c.source == source)))
+def of_import(connection: sa.Connection, import_id: int, start: int = 0, size: int | None = None) -> pa.Table:
+    """As `of_items`, the rows that an import stored of all that it read, or of `size` rows from `start`."""
+    return _in_full(connection, _pages_of(connection, import_id, start, size))
+
+
+def cells_of_inputs(connection: sa.Connection, input_ids: Sequence[int]) -> pa.Table:
+    """The variable, item and rater of each rating that was stored from those inputs, in no order."""
+    read = import_inputs.c
+    within = (ratings.c.import_id == read.import_id) & (ratings.c.position >= read.start)
+    within &= ratings.c.position < read.start + read.size
+    query = sa.select(*ratings.c["variable_id", "item_id", "rater_id"]).join_from(import_inputs, ratings, within)
+    parts = list(bulk.chunks(input_ids)) or [[]]
+    return pa.concat_tables(bulk.fetch_columns(connection, query.where(read.id.in_(part))) for part in parts)
+
+
+def add(
+    connection: sa.Connection, import_id: int, rows: pa.Table, on_progress: Callable[[int], None] = lambda rows: None
+) -> None:
+    """Store rows that are shaped as `of_items` gives them."""
+    names = ("variable_id", "item_id", "rater_id", "source_id", "kind", "value", "position")
+    columns: dict[str, Any] = {name: rows[name] for name in names}
+    for name in ("variable_id", "rater_id", "kind"):
+        if len(alike := pc.unique(rows[name])) == 1:
+            columns[name] = alike[0].as_py()  # written once in the statement, not bound for each row
+    for name, absent in (("rated_at", NO_TIME), ("round_id", NO_ROUND)):
+        columns[name] = to_arrow(numbers := to_numpy(rows[name]), numbers != absent)
+    bulk.insert(connection, ratings, columns | {"import_id": import_id}, on_progress)
+
+
+def remove(connection: sa.Connection, import_id: int, positions: Sequence[int]) -> None:
+    for part in bulk.chunks(positions):
+        connection.execute(ratings.delete().where(ratings.c.import_id == import_id, ratings.c.position.in_(part)))
+
+
+def next_position(connection: sa.Connection, import_id: int) -> int:
+    last = connection.scalar(sa.select(sa.func.max(ratings.c.position)).filter_by(import_id=import_id))
+    return 0 if last is None else int(last) + 1
 
 
 def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = False) -> pa.Table:
@@ -40,7 +74,7 @@ def of_study(connection: sa.Connection, study_id: int, *, from_rows: bool = Fals
     blocks = [] if from_rows else connection.execute(query).all()
     later = _pages(connection, study_id, imports.c.id > (blocks[-1].last_import_id if blocks else 0))
     saved = [pa.ipc.open_stream(block.content).read_all() for block in blocks]
-    return _joined(saved + _read(connection, _SELECT, later))
+    return _joined(saved + [part.drop_columns("position") for part in _read(connection, _SELECT, later)])
 
 
 def save_blocks(connection: sa.Connection, study_id: int, rows: pa.Table) -> None:
@@ -75,11 +109,16 @@ def last_import_id(connection: sa.Connection, study_id: int) -> int:
 def declared_after(connection: sa.Connection, study_id: int, import_id: int) -> dict[str, Any] | None:
     """What the next import found declared; None where there is no next."""
     own = imports.c.study_id == study_id
-    following = sa.select(sa.func.min(imports.c.id)).where(own, imports.c.id > import_id).scalar_subquery()
-    query = sa.select(imports.c.declared).where(own, imports.c.id <= following.correlate(None))
+    following = sa.select(sa.func.min(imports.c.id)).where(own, imports.c.id > import_id, ~imports.c.is_idle)
+    query = sa.select(imports.c.declared).where(own, imports.c.id <= following.correlate(None).scalar_subquery())
     latest = query.where(imports.c.declared.is_not(None)).order_by(imports.c.id.desc()).limit(1)
     declared: dict[str, Any] | None = connection.scalar(latest)
     return declared
+
+
+def declared_by_import(connection: sa.Connection, study_id: int) -> Sequence[tuple[int, Any]]:
+    query = sa.select(imports.c.id, imports.c.declared).filter_by(study_id=study_id)
+    return [(row.id, row.declared) for row in connection.execute(query.order_by(imports.c.id))]
 
 
 def _pages(connection: sa.Connection, study_id: int, which: sa.ColumnElement[bool]) -> Iterator[sa.ColumnElement[bool]]:
@@ -95,10 +134,23 @@ def _pages(connection: sa.Connection, study_id: int, which: sa.ColumnElement[boo
             small.append(import_id)
             size += stored
             continue
-        for start in range(0, stored, ROWS_A_BLOCK):
-            yield (ratings.c.import_id == import_id) & ratings.c.position.between(start, start + ROWS_A_BLOCK - 1)
+        yield from _pages_of(connection, import_id)
     if small:
         yield ratings.c.import_id.in_(small)
+
+
+def _pages_of(
+    connection: sa.Connection, import_id: int, start: int = 0, size: int | None = None
+) -> Iterator[sa.ColumnElement[bool]]:
+    stop = next_position(connection, import_id) if size is None else start + size
+    for first in range(start, stop, ROWS_A_BLOCK):
+        yield (ratings.c.import_id == import_id) & ratings.c.position.between(
+            first, min(first + ROWS_A_BLOCK, stop) - 1
+        )
+
+
+def _in_full(connection: sa.Connection, pages: Iterable[sa.ColumnElement[bool]]) -> pa.Table:
+    return _joined(_read(connection, _SELECT.add_columns(ratings.c.source_id), pages))
 
 
 def _read(connection: sa.Connection, query: sa.Select[Any], pages: Iterable[sa.ColumnElement[bool]]) -> list[pa.Table]:
@@ -107,7 +159,6 @@ def _read(connection: sa.Connection, query: sa.Select[Any], pages: Iterable[sa.C
     for page in list(pages) or [sa.false()]:
         rows = bulk.fetch_columns(connection, query.where(page))
         arrival = to_numpy(rows["import_id"]).astype(np.int64) << 32 | to_numpy(rows["position"])
-        rows = rows.drop_columns("position")
         parts.append(
             rows if (arrival[1:] > arrival[:-1]).all() else _encoded_afresh(rows.take(to_arrow(np.argsort(arrival))))
         )

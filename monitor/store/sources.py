@@ -1,12 +1,12 @@
 """Queries on polled sources."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from monitor.store import records
+from monitor.store.inputs import name_digest
 from monitor.store.records import Row
 from monitor.store.schema.intake import source_parts, sources
 from monitor.store.schema.ratings import imports
@@ -17,11 +17,12 @@ def parts_of_study(connection: sa.Connection, study_id: int) -> Sequence[Row]:
     return connection.execute(query.order_by(source_parts.c.name)).all()
 
 
-def undone_at(connection: sa.Connection, study_id: int) -> dict[str, datetime]:
-    """When an import was last undone, by the `name_digest` of what the history first called its source."""
-    query = sa.select(imports.c.source, imports.c.before, imports.c.undone_at).filter_by(study_id=study_id)
-    rows = connection.execute(query.where(imports.c.undone_at.is_not(None)).order_by(imports.c.undone_at))
-    return {row.before.get("digest") or name_digest(row.source): row.undone_at for row in rows}
+def undone_at(connection: sa.Connection, study_id: int) -> dict[tuple[int, str], datetime]:
+    """When an import was last undone, by its source's id and the `name_digest` of its part."""
+    query = sa.select(*imports.c["polled_from", "source", "before", "undone_at"]).filter_by(study_id=study_id)
+    query = query.where(imports.c.undone_at.is_not(None), imports.c.polled_from.is_not(None))
+    rows = connection.execute(query.order_by(imports.c.undone_at))
+    return {(row.polled_from, row.before.get("digest") or name_digest(row.source)): row.undone_at for row in rows}
 
 
 def keep_recognisable(connection: sa.Connection, study_id: int, is_renamed: Callable[[str], bool]) -> None:
@@ -30,10 +31,6 @@ def keep_recognisable(connection: sa.Connection, study_id: int, is_renamed: Call
     for import_id, name in (row for row in names if is_renamed(row.source)):
         before = records.find(connection, imports, id=import_id)[0].before
         records.change(connection, imports, import_id, before={"digest": name_digest(name)} | before)
-
-
-def name_digest(name: str) -> str:
-    return hashlib.sha256(name.encode()).hexdigest()
 
 
 def read_again(connection: sa.Connection, source_id: int) -> None:

@@ -1,56 +1,75 @@
-"""Removing what one import added."""
+"""Removing the items, raters, rounds, sets and variables that only undone imports made."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from monitor.store import bulk, items, ratings, records
+from monitor.store import bulk, ratings, records
 from monitor.store.schema import derived, metadata
 from monitor.store.schema import ratings as imported
 from monitor.store.schema import studies as declared
 
 _REBUILT = {table for table in vars(derived).values() if isinstance(table, sa.Table)}
 # Each table that an import adds to, with the name that its id has elsewhere. Rounds go before their sets.
-_CREATED = {"rounds": "round_id", "calibration_sets": "set_id", "raters": "rater_id", "variables": "variable_id"}
+CREATED = {"rounds": "round_id", "calibration_sets": "set_id", "raters": "rater_id", "variables": "variable_id"}
 
 
-def remove_import(connection: sa.Connection, study_id: int, import_id: int, before: dict[str, Any]) -> None:
-    """Its ratings and references, and the items, raters, rounds and variables it made that nothing else uses."""
-    for table in (imported.ratings, imported.reference_values):
-        records.remove(connection, table, import_id=import_id)
-    items.undo_changes(connection, import_id)
-    ratings.drop_blocks(connection, study_id, import_id)
+def remove_unused(
+    connection: sa.Connection, study_id: int, made: Mapping[str, list[Any]], needed: Mapping[str, Collection[Any]]
+) -> dict[str, list[Any]]:
+    """Gives what is left of `made`, which a later undo may free.
+
+    Both go by table. They hold ids, but spans of ids for items, and a set's and an item's for `calibration_items`.
+    """
     remaining = ratings.of_study(connection, study_id)
+    left: dict[str, list[Any]] = {name: [] for name in ("calibration_items", "items", *CREATED)}
 
-    members = declared.calibration_items
-    for set_id, item_ids in before.get("calibration_items", []):
+    members, joined = declared.calibration_items, made.get("calibration_items", [])
+    for set_id in {set_id for set_id, _ in joined}:
         rounds = [row.id for row in records.find(connection, declared.rounds, set_id=set_id)]
-        scored = set(remaining.filter(pc.field("round_id").isin(rounds or [0]))["item_id"].to_pylist())
-        for part in bulk.chunks([item_id for item_id in item_ids if item_id not in scored]):
+        kept = set(remaining.filter(pc.field("round_id").isin(rounds or [0]))["item_id"].to_pylist())
+        kept |= {item_id for each, item_id in needed["calibration_items"] if each == set_id}
+        own = {item_id for each, item_id in joined if each == set_id}
+        for part in bulk.chunks(sorted(own - kept)):
             connection.execute(members.delete().where(members.c.set_id == set_id, members.c.item_id.in_(part)))
+        left["calibration_items"] += [[set_id, item_id] for item_id in sorted(own & kept)]
 
-    if span := before.get("items"):
-        table = declared.items
+    table = declared.items
+    for span in made.get("items", []):
         unrated = ~sa.exists().where(imported.ratings.c.item_id == table.c.id)
-        made = sa.and_(table.c.study_id == study_id, table.c.id.between(*span))
-        connection.execute(table.delete().where(made, unrated, *_unused(table, "item_id")))
+        within = sa.and_(table.c.study_id + 0 == study_id, table.c.id.between(*span))
+        _remove_unused(connection, table, "item_id", within, unrated)
+        # SQLite gives the ids above its highest out again, so the span must end at an item that stays.
+        first, last = connection.execute(
+            sa.select(sa.func.min(table.c.id), sa.func.max(table.c.id)).where(within)
+        ).one()
+        left["items"] += [[first, last]] if first else []
 
-    for name, column in _CREATED.items():
+    for name, column in CREATED.items():
         table = metadata.tables[name]
-        rated = set(pc.unique(remaining[column]).to_pylist()) if column in remaining.column_names else set()
-        for part in bulk.chunks([row_id for row_id in before.get(name, []) if row_id not in rated]):
-            made = sa.and_(table.c.study_id == study_id, table.c.id.in_(part))
-            connection.execute(table.delete().where(made, *_unused(table, column)))
+        kept = set(pc.unique(remaining[column]).to_pylist()) if column in remaining.column_names else set()
+        kept.update(needed.get(name, ()))
+        for part in bulk.chunks([row_id for row_id in made.get(name, []) if row_id not in kept]):
+            within = sa.and_(table.c.study_id == study_id, table.c.id.in_(part))
+            while _remove_unused(connection, table, column, within):
+                pass  # a merged spelling keeps its rater until it has gone itself
+        present = {row.id for row in records.find(connection, table, study_id=study_id)}
+        left[name] = [row_id for row_id in made.get(name, []) if row_id in present]
+    return {name: each for name, each in left.items() if each}
 
 
-def _unused(table: sa.Table, id_name: str) -> list[sa.ColumnElement[bool]]:
-    """Whatever people attached to a row (a ruling, an alert's notes, an account) keeps it."""
+def _remove_unused(connection: sa.Connection, table: sa.Table, id_name: str, *which: sa.ColumnElement[bool]) -> int:
+    """How many went. Whatever people attached to a row (a ruling, an alert's notes, an account) keeps it."""
     names = {id_name, "partner_id", "merged_into"} if table is declared.raters else {id_name}
-    return [
-        table.c.id.not_in(sa.select(column).where(column.is_not(None)).correlate(None))
+    uses = [
+        sa.select(column).correlate(None)
         for other in metadata.sorted_tables
         if other not in (*_REBUILT, imported.ratings, declared.categories)
         for column in other.c
         if column.name in names
     ]
+    # Not NOT IN, which PostgreSQL makes quadratic once the list outgrows its working memory.
+    unused = sa.except_(sa.select(table.c.id).where(*which).correlate(None), *uses)
+    return connection.execute(table.delete().where(table.c.id.in_(unused))).rowcount

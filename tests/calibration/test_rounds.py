@@ -19,9 +19,9 @@ from monitor.services.calibration.sheets import rating_sheets
 from monitor.services.calibration.suggestions import suggest_items
 from monitor.services.codebook import save_variable
 from monitor.services.importing.files import read_for_study
-from monitor.services.importing.history import undo_import
 from monitor.services.importing.ingest import ImportPlan, ingest
 from monitor.services.importing.mapping import remembered_options
+from monitor.services.importing.undoing import undo_import
 from monitor.services.importing.uploads import Upload, store_upload, try_upload
 from monitor.services.refresh import refresh
 from monitor.services.review.rulings import rule

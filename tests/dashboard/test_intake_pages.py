@@ -87,9 +87,11 @@ def test_reference_values_and_calibration_ratings(open_page, study):
 def test_revisions_are_accepted_and_imports_undone(open_page, study):
     import_csv(study, WEEK)
     import_csv(study, WEEK.replace("no", "yes"))
-    app = click(open_page("import"), "They were entry errors")
+    app = widget(open_page("import").selectbox, "Undo an import").select(2).run()
+    assert app.dataframe[1].value.to_numpy().tolist() == [["a", "R2", "value", "no", "yes"]]
+    click(app, "They were entry errors")
     assert history(study)[0].summary.counts == {"corrected": 1}
-    click(app, "Undo import 3")
+    click(widget(app.selectbox, "Undo an import").select(3).run(), "Undo import 3")
     assert history(study)[0].undone_at
 
 

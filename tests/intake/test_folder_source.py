@@ -12,7 +12,8 @@ from monitor.readers.options import ReadOptions
 from monitor.server.scheduler import running_scheduler
 from monitor.services.access import Actor, Membership, Role, now
 from monitor.services.codebook import save_variable
-from monitor.services.importing.history import history, undo_import
+from monitor.services.importing.history import history
+from monitor.services.importing.undoing import undo_import
 from monitor.services.loading import snapshot
 from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.sources import folder, polling

@@ -5,7 +5,8 @@ import sqlalchemy as sa
 
 from monitor.services.access import Actor, Membership, Role
 from monitor.services.audit import study_trail
-from monitor.services.importing.history import history, undo_import
+from monitor.services.importing.history import history
+from monitor.services.importing.undoing import undo_import
 from monitor.services.sources.manage import add_source, list_sources, release
 from monitor.services.studies import open_study
 from monitor.store import outside

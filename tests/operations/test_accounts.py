@@ -10,7 +10,7 @@ from monitor.errors import ForbiddenError, NotFoundError, UserError
 from monitor.services.access import OPERATOR, Actor, Membership, Role, now
 from monitor.services.accounts import members, passwords, sessions, tokens, users
 from monitor.services.audit import server_trail, study_trail
-from monitor.services.importing.history import undo_import
+from monitor.services.importing.undoing import undo_import
 from monitor.services.operations.pseudonyms import pseudonymise
 from monitor.services.raters import list_raters, merge_rater
 from monitor.services.studies import Settings, list_studies, save_settings

@@ -24,6 +24,8 @@ from monitor.store.schema import metadata
 from tests.frozen.sample import PASSWORD, contents
 from tests.support import import_rows, location, simulated_rows
 
+# SQLite is told of the indexes that are for PostgreSQL alone before it can leave them out.
+pytestmark = pytest.mark.filterwarnings("ignore:autogenerate skipping metadata-specified expression-based index")
 FROZEN = sorted(Path(__file__).parents[1].glob("frozen/*.db.xz"))
 NEXT_MIGRATION = f"""
 from alembic import op
@@ -43,7 +45,12 @@ def lasting(database):
 
 def differences_from_the_models(database):
     with database.reading() as connection:
-        return compare_metadata(MigrationContext.configure(connection), metadata)
+
+        def is_for_this_database(part, *_):
+            return part.info.get("dialect", connection.dialect.name) == connection.dialect.name
+
+        context = MigrationContext.configure(connection, opts={"include_object": is_for_this_database})
+        return compare_metadata(context, metadata)
 
 
 def test_the_models_and_the_migrations_agree(any_database):

@@ -12,7 +12,7 @@ from monitor.readers.codebook import Entry
 from monitor.readers.options import ReadOptions
 from monitor.services.access import OPERATOR, Actor, Membership, Role, now
 from monitor.services.codebook import save_variable
-from monitor.services.importing.history import undo_import
+from monitor.services.importing.undoing import undo_import
 from monitor.services.raters import set_role, set_training
 from monitor.services.review.cases import case_of
 from monitor.services.review.consensus import consensus, left_out

@@ -6,7 +6,7 @@ from monitor.errors import NotFoundError, UserError
 from monitor.services import alerts as alert_service
 from monitor.services.access import OPERATOR, now
 from monitor.services.alerts import alert_history, get_alert, list_alerts, set_state
-from monitor.services.importing.history import undo_import
+from monitor.services.importing.undoing import undo_import
 from monitor.services.refresh import refresh
 from monitor.services.studies import Settings, create_study, save_settings
 from tests.support import import_rows, simulated_rows

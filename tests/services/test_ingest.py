@@ -8,9 +8,10 @@ from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.services.access import OPERATOR
 from monitor.services.codebook import codebook_of, save_variable
-from monitor.services.importing.history import accept_revisions, history, undo_import
+from monitor.services.importing.history import accept_revisions, history
 from monitor.services.importing.ingest import ImportPlan, ingest_creating
 from monitor.services.importing.mapping import remembered_options
+from monitor.services.importing.undoing import undo_import
 from monitor.services.loading import snapshot
 from monitor.services.raters import list_raters, merge_rater, set_role
 from monitor.services.status import status
@@ -78,7 +79,7 @@ def test_a_revision_changes_the_final_data_set_and_not_agreement(any_study):
     import_csv(any_study, SHEET)
     assert counts(import_csv(any_study, FIXED)) == {"duplicate": 4, "revised": 1, "missing": 1}
     assert (values(any_study)[1], values(any_study, final=True)[1]) == ("no", "yes")
-    assert import_csv(any_study, FIXED).import_id is import_csv(any_study, SHEET).import_id is None
+    assert import_csv(any_study, FIXED).import_id is None
 
 
 def test_the_same_annotation_id_is_a_revision_whatever_its_time(any_study):

@@ -9,7 +9,7 @@ from monitor.services.alerts import get_alert
 from monitor.services.calibration.rounds import close_round
 from monitor.services.calibration.sets import retire_set
 from monitor.services.events import add_event, list_events, remove_event
-from monitor.services.importing.history import undo_import
+from monitor.services.importing.undoing import undo_import
 from monitor.services.notifications.targets import remove_target
 from monitor.services.raters import set_role
 from monitor.services.review.guidance import remove_rule

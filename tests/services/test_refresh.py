@@ -15,7 +15,8 @@ from monitor.services import fold
 from monitor.services import refresh as refreshing
 from monitor.services.access import OPERATOR
 from monitor.services.alerts import list_alerts
-from monitor.services.importing.history import history, undo_import
+from monitor.services.importing.history import history
+from monitor.services.importing.undoing import undo_import
 from monitor.services.raters import set_role, set_training
 from monitor.services.refresh import refresh, refresh_all
 from monitor.services.status import beat, freshness, status

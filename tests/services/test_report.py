@@ -11,7 +11,7 @@ from monitor.readers.options import ReadOptions
 from monitor.services.alerts import list_alerts, set_state
 from monitor.services.codebook import save_variable
 from monitor.services.events import add_event
-from monitor.services.importing.history import undo_import
+from monitor.services.importing.undoing import undo_import
 from monitor.services.raters import merge_rater, set_role
 from monitor.services.refresh import refresh
 from monitor.services.report.document import report

@@ -1,23 +1,26 @@
-"""A study's past imports: listing them, undoing one, and accepting revisions as entry errors."""
+"""A study's past imports: listing them, and accepting an import's revisions as entry errors."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from sqlalchemy import Connection
 
-from monitor.errors import NotFoundError, UserError
-from monitor.services.access import Study, now
-from monitor.services.codebook import declare, read_variables, saved_entry
-from monitor.services.grouping import first_alike
-from monitor.services.importing.ingest import KEY, ImportSummary, add_ratings, begin_import, end_import
-from monitor.stats.ratings import Ints
-from monitor.store import ratings, records, studies, undo
-from monitor.store.columns import Kind
-from monitor.store.schema.ratings import imports
-from monitor.store.schema.studies import studies as study_table
+from monitor.arrow import to_arrow, to_numpy
+from monitor.errors import UserError
+from monitor.readers.limits import PROBLEMS_LISTED
+from monitor.services.access import Study
+from monitor.services.codebook import read_variables
+from monitor.services.importing.cells import changes_of
+from monitor.services.importing.comparing import Classified, Comparison
+from monitor.services.importing.ingest import begin_import, end_import
+from monitor.services.importing.rules import Outcome
+from monitor.services.importing.summary import Change, ImportSummary
+from monitor.store import imports, ratings, records
+from monitor.store.schema.ratings import imports as import_table
+from monitor.store.schema.studies import raters
+
+IMPORTS_A_PAGE = 200
 
 
 @dataclass(frozen=True)
@@ -30,66 +33,48 @@ class Import:
     summary: ImportSummary
 
 
-def history(study: Study, limit: int = 200) -> list[Import]:
-    """Newest first."""
+def history(study: Study, page: int | None = None) -> list[Import]:
+    """Newest first: all, or one page of them, counted from 1."""
+    limit, skip = (None, 0) if page is None else (IMPORTS_A_PAGE, (page - 1) * IMPORTS_A_PAGE)
     with study.reading() as connection:
-        return [
-            Import(row.id, row.source, row.author, row.imported_at, row.undone_at, ImportSummary(**row.summary))
-            for row in records.latest(connection, imports, limit, study_id=study.id)
-        ]
+        return list(map(as_import, imports.listed(connection, study.id, limit, skip)))
 
 
-def undo_import(study: Study, import_id: int | None = None) -> Import:
-    """Take back what an import brought, by default the latest that stands. Its entry stays in the history."""
-    with study.writing() as connection:
-        which = {} if import_id is None else {"id": import_id}
-        found = records.latest(connection, imports, 1, study_id=study.id, undone_at=None, **which)
-        if not found:
-            raise NotFoundError(f"There is no import {f'{import_id} ' if which else ''}to undo in this study.")
-        row = found[0]
-        is_latest = records.latest(connection, imports, 1, study_id=study.id, undone_at=None)[0].id == row.id
-        records.change(connection, imports, row.id, undone_at=(undone_at := now()))
-        undo.remove_import(connection, study.id, row.id, row.before)
-        if is_latest:  # later imports were read with what this one declared, and may rely on it
-            _restore_codebook(connection, study, row.before.get("entries", []))
-            if "read_options" in row.before:
-                records.change(connection, study_table, study.id, read_options=row.before["read_options"])
-        studies.mark_changed(connection, study.id)
-        study.record(connection, "undid an import", f"import {row.id}: {row.stored:,} ratings")
-    return Import(row.id, row.source, row.author, row.imported_at, undone_at, ImportSummary(**row.summary))
+def count_pages(study: Study) -> int:
+    with study.reading() as connection:
+        return -(-imports.count_listed(connection, study.id) // IMPORTS_A_PAGE)
+
+
+def as_import(row: records.Row) -> Import:
+    return Import(row.id, row.source, row.author, row.imported_at, row.undone_at, ImportSummary(**row.summary))
+
+
+def revisions_to_accept(study: Study, import_id: int) -> list[Change]:
+    """What `accept_revisions` would change."""
+    with study.reading() as connection:
+        return changes_of(connection, study, _corrections(connection, study, import_id))
 
 
 def accept_revisions(study: Study, import_id: int) -> ImportSummary:
     """Let the values that an import revised replace the originals. This is itself an import, and can be undone."""
     with study.writing() as connection:
-        stored = ratings.of_study(connection, study.id)
-        revisions = stored.take(_standing_revisions(stored, import_id))
-        if not len(revisions):
+        found = _corrections(connection, study, import_id)
+        rows = found.rows.filter(to_arrow(found.outcome == Outcome.CORRECTED))
+        if not len(rows):
             raise UserError(f"Import {import_id} has no revisions left to accept.")
-        corrections = revisions.drop_columns("kind").append_column("kind", [np.full(len(revisions), Kind.CORRECTION)])
-        corrections = corrections.append_column("source_id", pa.nulls(len(revisions), pa.string()))
-        new_id = begin_import(connection, study, f"revisions of import {import_id}, accepted as entry errors")
-        summary = ImportSummary(new_id, {"corrected": len(corrections)})
-        end_import(connection, study, summary, add_ratings(connection, new_id, corrections), {})
+        source = f"revisions of import {import_id}, accepted as entry errors"
+        new_id = begin_import(connection, study, source, accepts_import=import_id)
+        ratings.add(connection, new_id, rows)
+        changes = changes_of(connection, study, found, PROBLEMS_LISTED)
+        summary = ImportSummary(new_id, {"corrected": len(rows)}, changes=changes)
+        end_import(connection, study, summary, len(rows), {})
     return summary
 
 
-def _standing_revisions(stored: pa.Table, import_id: int) -> Ints:
-    """That import's revisions which nothing later has revised or corrected."""
-    kind = stored["kind"].to_numpy()
-    rows = np.flatnonzero((kind == Kind.RATING) | (kind == Kind.CORRECTION))
-    original = first_alike(*(stored[name].to_numpy()[rows] for name in (*KEY, "rated_at", "round_id")))
-    latest = np.zeros(len(rows), dtype=np.int64)
-    np.maximum.at(latest, original, np.arange(len(rows)))
-    revisions = rows[(latest[original] == np.arange(len(rows))) & (original != np.arange(len(rows)))]
-    own: Ints = revisions[(stored["import_id"].to_numpy()[revisions] == import_id) & (kind[revisions] == Kind.RATING)]
-    return own
-
-
-def _restore_codebook(connection: Connection, study: Study, entries: list[Any]) -> None:
-    """Unless the lead has edited the entry since."""
-    current = {variable.id: variable for variable in read_variables(connection, study)}
-    for variable_id, before, after in entries:
-        variable = current.get(variable_id)
-        if variable and variable.entry == saved_entry(after):
-            declare(connection, study, variable, saved_entry(before))
+def _corrections(connection: Connection, study: Study, import_id: int) -> Classified:
+    is_own = records.find_one(connection, import_table, study_id=study.id, id=import_id)
+    item_ids = np.unique(to_numpy(ratings.of_import(connection, import_id if is_own else 0)["item_id"]))
+    stored = ratings.of_items(connection, item_ids.tolist())
+    merged = {row.id: row.merged_into for row in records.find(connection, raters, study_id=study.id) if row.merged_into}
+    comparison = Comparison(read_variables(connection, study), merged)
+    return comparison.classified(comparison.as_corrections(stored, import_id), stored)

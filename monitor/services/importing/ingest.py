@@ -1,90 +1,35 @@
 """Storing a reading as one import: all of it or none, and nothing twice."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from monitor.arrow import filled, to_arrow, to_numpy, whole
-from monitor.readers.coding import encode, match_key
+from monitor.readers.limits import PROBLEMS_LISTED
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Study, now
 from monitor.services.declared import to_keep
-from monitor.services.grouping import combined, first_alike
-from monitor.services.importing import marks
+from monitor.services.importing import checks, facts, marks
+from monitor.services.importing.cells import changes_of, named_cells
+from monitor.services.importing.comparing import Classified, Comparison
+from monitor.services.importing.copies import Copies
 from monitor.services.importing.mapping import remember
 from monitor.services.importing.names import Names
-from monitor.services.importing.rules import STORED_AS, Contest, Outcome, classify
+from monitor.services.importing.plan import ImportPlan
+from monitor.services.importing.rules import Outcome
+from monitor.services.importing.summary import EXAMPLES, ImportSummary
 from monitor.services.ledger import Variable
 from monitor.services.studies import ensure_study
-from monitor.stats.arrays import occurs_again
-from monitor.stats.ratings import Floats, Ints, Mask
-from monitor.store import bulk, items, ratings, records, studies
-from monitor.store.columns import NO_ROUND, NO_TIME, Kind
+from monitor.stats.ratings import Ints, Mask
+from monitor.store import ratings, records, studies
+from monitor.store.columns import NO_TIME, Kind
 from monitor.store.database import Database
-from monitor.store.schema import ratings as tables
+from monitor.store.schema.ratings import imports
 
-KEY = ("variable_id", "item_id", "rater_id")
-EXAMPLES = 10
-ALWAYS_COUNTED = ("new", "duplicate", "repeated", "revised", "missing")
-
-
-@dataclass(frozen=True)
-class ImportPlan:
-    """How a reading is to be stored."""
-
-    source: str  # what the history calls it: file names, "API"
-    kind: Kind = Kind.RATING  # CORRECTION accepts changed values as entry errors; RECODE stores recodes
-    calibration_set: str | None = None
-    calibration_round: str | None = None  # for rows without a round of their own
-    is_file: bool = False  # remember how it was read, and report rows that an earlier copy had
-    is_whole: bool = False  # all that its source holds, as a file is: report rows that it had before
-    dry_run: bool = False
-    on_progress: Callable[[int], None] = lambda rows: None
-
-
-@dataclass(frozen=True)
-class ImportSummary:
-    import_id: int | None  # None for a dry run, and where nothing was new
-    counts: Mapping[str, int]  # rows by outcome: new, duplicate, repeated, revised, missing...
-    variables: list[str] = field(default_factory=list)
-    new_raters: list[str] = field(default_factory=list)
-    new_items: int = 0
-    changed_items: int = 0  # whose text, link, cluster or groups changed
-    references: int = 0  # new or changed
-    vanished: int = 0  # ratings that an earlier file of this name had and this one lacks; they are kept
-    vanished_items: list[str] = field(default_factory=list)  # the first few
-
-    def tally(self) -> str:
-        return ", ".join(f"{n:,} {name}" for name, n in self.counts.items() if n or name in ALWAYS_COUNTED)
-
-    def sentences(self) -> list[str]:
-        said = [f"Ratings: {self.tally()}."]
-        if self.new_items:
-            said.append(f"New items: {self.new_items:,}.")
-        if self.new_raters:
-            more = f" and {len(self.new_raters) - EXAMPLES:,} more" if len(self.new_raters) > EXAMPLES else ""
-            said.append(f"New raters: {', '.join(self.new_raters[:EXAMPLES])}{more}.")
-        if self.references:
-            said.append(f"Reference values, new or changed: {self.references:,}.")
-        if self.changed_items:
-            said.append(f"Items whose text, link, cluster or groups changed: {self.changed_items:,}.")
-        if self.counts.get("revised"):
-            said.append(
-                "For a revised rating, agreement keeps the first value and the final data set takes the latest. "
-                "If these were entry errors, accept them on the Import page, or import again with --corrections."
-            )
-        if self.vanished:
-            said.append(
-                f"Ratings that an earlier copy of this file had and this one lacks: {self.vanished:,} "
-                f"(items {', '.join(self.vanished_items)}). They are kept."
-            )
-        return said
+__all__ = ["ImportPlan", "ImportSummary", "begin_import", "end_import", "ingest", "ingest_creating", "store_reading"]
 
 
 def ingest(study: Study, reading: Reading, plan: ImportPlan) -> ImportSummary:
@@ -101,69 +46,70 @@ def ingest_creating(database: Database, actor: Actor, name: str, reading: Readin
 
 def store_reading(connection: Connection, study: Study, reading: Reading, plan: ImportPlan) -> ImportSummary:
     """The import itself, inside the caller's `study.writing()`."""
-    import_id = begin_import(connection, study, plan.source)
+    import_id = begin_import(connection, study, plan.source, polled_from=plan.polled_from)
     names = Names(connection, study, import_id)
-    variables = names.variables(reading)
+    variables = names.variables(reading, plan.in_codebook)
     item_ids, had = names.items(reading.items)
     rows = _with_ids(reading, plan, names, variables, item_ids)
     names.adopt_standings(reading.ratings)
-    earlier = ratings.of_items(connection, item_ids[had].tolist())
-    marks.require_rated(reading.ratings, rows, earlier)
-    outcome, rows = _classified(rows, earlier, variables, names.merged)
+    comparison = Comparison(list(variables.values()), names.merged)
+    copies = Copies(connection, study, plan, comparison)
 
-    counts = {each.name.lower(): int((outcome == each).sum()) for each in Outcome}
-    for reason, count in ({"missing": 0} | dict(reading.left_out)).items():
-        counts[reason] = counts.get(reason, 0) + count
-    is_copy = (plan.is_file or plan.is_whole) and counts["duplicate"] + counts["revised"]
-    vanished = _vanished(connection, study, plan, rows) if is_copy else item_ids[:0]
-    plan.on_progress(int((outcome == Outcome.DUPLICATE).sum()))
-    fresh = rows.filter(to_arrow(outcome != Outcome.DUPLICATE)) if counts["duplicate"] else rows
-    stored = add_ratings(connection, import_id, fresh, plan.on_progress)
+    changed = copies.of_ratings(reading.ratings["file"], rows)
+    changed_items = facts.store_details(copies, import_id, reading.items, item_ids, had)
+    news, known_items = _only(rows, changed), item_ids[to_numpy(had["id"].is_valid())]
+    earlier = ratings.of_items(connection, known_items[np.isin(known_items, to_numpy(news["item_id"]))].tolist())
+    marks.require_rated(_only(reading.ratings, changed), news, earlier)
+    found = comparison.classified(news, earlier)
+    copies.find_alike(earlier)
+    checks.check_times(copies, reading, rows, found, earlier)
+    checks.check_numbered_rows(copies, reading, rows, found, is_new=to_numpy(had["id"].is_null()))
+    vanished = copies.vanished(rows)
 
+    fresh = _only(found.rows, found.outcome != Outcome.DUPLICATE)
+    plan.on_progress(len(rows) - len(fresh))
+    ratings.add(connection, import_id, fresh, plan.on_progress)
+    cells = named_cells(connection, study, vanished[:PROBLEMS_LISTED])
     summary = ImportSummary(
         import_id,
-        counts,
+        _counts(reading, found),
         variables=[variable.name for variable in variables.values()],
         new_raters=names.new_raters,
         new_items=names.new_items,
-        changed_items=names.changed_items,
-        references=_add_references(connection, study, import_id, reading, variables, item_ids),
+        changed_items=changed_items,
+        references=facts.store_references(copies, import_id, reading, variables, item_ids),
+        references_read=len(reading.references),
         vanished=len(vanished),
-        vanished_items=[row.key for row in items.by_ids(connection, study.id, vanished[:EXAMPLES].tolist()).values()],
+        vanished_items=list(dict.fromkeys(cell.item for cell in cells))[:EXAMPLES],
+        vanished_cells=cells,
+        changes=changes_of(connection, study, found, None if plan.dry_run else PROBLEMS_LISTED),
+        other_times=_other_times(news, found),
     )
-    if not (stored or summary.references or summary.changed_items or names.before):
-        records.remove(connection, tables.imports, id=import_id)
-        return replace(summary, import_id=None)
+    is_idle = not (len(fresh) or summary.references or changed_items or names.before)
+    if is_idle and (repeated := copies.repeated()):
+        records.remove(connection, imports, id=import_id)
+        return replace(summary, import_id=None, unchanged_since=repeated)
+
+    copies.save(import_id, fresh)
     is_usual = plan.kind != Kind.RECODE and not plan.calibration_set and not reading.is_own_export
-    if plan.is_file and is_usual and len(reading.ratings):
+    if plan.is_file and is_usual and len(reading.ratings) and not is_idle:
         names.before["read_options"] = remember(connection, study, reading.options)
-    end_import(connection, study, summary, stored, names.before)
+    before = names.before | {"restated": names.restated}
+    if is_idle:  # out of the history until an undo leaves it the only one to hold a row
+        records.change(connection, imports, import_id, summary=summary.to_save(), before=before, is_idle=True)
+        return replace(summary, import_id=None)
+    end_import(connection, study, summary, len(fresh), before)
     return summary
 
 
-def begin_import(connection: Connection, study: Study, source: str) -> int:
+def begin_import(connection: Connection, study: Study, source: str, **links: int | None) -> int:
     values = {"source": source, "author": study.actor.name, "imported_at": now(), "stored": 0, "summary": {}}
-    return records.add(connection, tables.imports, study_id=study.id, **values, **to_keep(connection, study))
-
-
-def add_ratings(
-    connection: Connection, import_id: int, rows: pa.Table, on_progress: Callable[[int], None] = lambda rows: None
-) -> int:
-    """Store rows that are shaped as `ratings.of_items` gives them."""
-    columns: dict[str, Any] = {name: rows[name] for name in (*KEY, "source_id", "kind")}
-    for name in ("variable_id", "rater_id", "kind"):
-        if len(alike := pc.unique(rows[name])) == 1:
-            columns[name] = alike[0].as_py()  # written once in the statement, not bound for each row
-    for name, absent in (("rated_at", NO_TIME), ("round_id", NO_ROUND)):
-        columns[name] = to_arrow(numbers := to_numpy(rows[name]), numbers != absent)
-    columns |= {"value": rows["value"], "position": np.arange(len(rows)), "import_id": import_id}
-    bulk.insert(connection, tables.ratings, columns, on_progress)
-    return len(rows)
+    return records.add(connection, imports, study_id=study.id, **values, **links, **to_keep(connection, study))
 
 
 def end_import(connection: Connection, study: Study, summary: ImportSummary, stored: int, before: object) -> None:
     assert summary.import_id is not None
-    records.change(connection, tables.imports, summary.import_id, stored=stored, summary=asdict(summary), before=before)
+    records.change(connection, imports, summary.import_id, stored=stored, summary=summary.to_save(), before=before)
     studies.mark_changed(connection, study.id, only_added=True)
     study.record(connection, "imported", f"import {summary.import_id}: {stored:,} ratings")
 
@@ -183,6 +129,7 @@ def _with_ids(
     item_id = item_ids[to_numpy(given["item"].indices)]
     if plan.calibration_round:
         given["round"] = given["round"].cast(pa.string()).fill_null(plan.calibration_round).dictionary_encode()
+    round_id = names.rounds_of(reading.ratings, given["round"], item_id, plan.calibration_set, item_ids)
     numbers = {
         "variable_id": variable_ids[to_numpy(given["variable"].indices)].astype(np.int32),
         "item_id": item_id.astype(np.int32),
@@ -190,82 +137,28 @@ def _with_ids(
             to_numpy(given["rater"].indices)
         ],
         "rated_at": filled(given["time"], NO_TIME),
-        "round_id": names.rounds_of(reading.ratings, given["round"], item_id, plan.calibration_set, item_ids),
+        "round_id": round_id.astype(np.int32),
         "kind": marks.kinds(reading.ratings, plan.kind),
+        "position": np.arange(len(item_id), dtype=np.int32),
     }
     texts = {name: given[name] for name in ("value", "source_id")}
     return pa.table({name: to_arrow(column) for name, column in numbers.items()} | texts)
 
 
-def _classified(
-    rows: pa.Table, stored: pa.Table, variables: Mapping[str, Variable], merged: Mapping[int, int]
-) -> tuple[NDArray[np.int8], pa.Table]:
-    """Each row's outcome, and the rows with the kind and time to store."""
-    relevant = np.isin(to_numpy(stored["variable_id"]), [variable.id for variable in variables.values()])
-    stored = stored.filter(to_arrow(relevant))
-    both = pa.concat_tables([stored.select(rows.column_names).cast(rows.schema), rows])
-    rater = to_numpy(both["rater_id"])
-    for misspelt, meant in merged.items():
-        rater = np.where(rater == misspelt, meant, rater)
-    who = combined(to_numpy(both["item_id"]), to_numpy(both["variable_id"]), rater)
-    places = np.flatnonzero(occurs_again(who))
-    contested = both.take(to_arrow(places))
-    contest = Contest(
-        who=who[places],
-        value=_values(contested, variables),
-        time=to_numpy(contested["rated_at"]),
-        round=to_numpy(contested["round_id"]),
-        source=filled(whole(contested["source_id"]).dictionary_encode().indices),
-        kind=to_numpy(contested["kind"]),
-    )
-    outcome = np.where(to_numpy(rows["kind"]) == Kind.RECODE, np.int8(Outcome.RECODED), np.int8(Outcome.NEW))
-    time = to_numpy(rows["rated_at"]).copy()
-    incoming = places[places >= len(stored)] - len(stored)
-    outcome[incoming], time[incoming] = classify(contest, len(places) - len(incoming))
-    rows = rows.drop_columns(["rated_at", "kind"]).append_column("rated_at", to_arrow(time))
-    return outcome, rows.append_column("kind", to_arrow(STORED_AS[outcome]))
+def _only(rows: pa.Table, which: Mask) -> pa.Table:
+    return rows if which.all() else rows.filter(to_arrow(which))
 
 
-def _values(rows: pa.Table, variables: Mapping[str, Variable]) -> Floats:
-    """Numbers that are equal just where two spellings of one variable mean the same."""
-    values, variable_id = np.empty(len(rows)), to_numpy(rows["variable_id"])
-    texts = whole(rows["value"].cast(pa.string()))
-    for variable in variables.values():
-        if len(own := np.flatnonzero(variable_id == variable.id)):
-            distinct = texts.take(to_arrow(own)).dictionary_encode()
-            values[own] = encode(distinct.dictionary, variable.entry)[1][to_numpy(distinct.indices)]
-    return values
+def _counts(reading: Reading, found: Classified) -> dict[str, int]:
+    by_outcome = np.bincount(found.outcome, minlength=len(Outcome))
+    by_outcome[Outcome.DUPLICATE] += len(reading.ratings) - len(found.outcome)
+    counts = {each.name.lower(): int(by_outcome[each]) for each in Outcome}
+    for reason, count in ({"missing": 0} | dict(reading.left_out)).items():
+        counts[reason] = counts.get(reason, 0) + count
+    return counts
 
 
-def _add_references(
-    connection: Connection,
-    study: Study,
-    import_id: int,
-    reading: Reading,
-    variables: Mapping[str, Variable],
-    item_ids: Ints,
-) -> int:
-    if not len(reading.references):
-        return 0
-    standing = items.references(connection, study.id)
-    ids = item_ids[pc.index_in(reading.references["item"], value_set=reading.items["item"].combine_chunks()).to_numpy()]
-    rows = [
-        {"variable_id": variable_id, "item_id": item_id, "value": row["value"], "import_id": import_id}
-        for row, item_id in zip(reading.references.to_pylist(), ids.tolist(), strict=True)
-        if match_key(standing.get(variable_id := variables[row["variable"]].id, {}).get(item_id, ""))
-        != match_key(row["value"])
-    ]
-    if rows:
-        records.add_all(connection, tables.reference_values, rows)
-        rated = ratings.of_items(connection, [row["item_id"] for row in rows])["import_id"].to_numpy()
-        studies.mark_changed(connection, study.id, only_added=bool((rated == import_id).all()))
-    return len(rows)
-
-
-def _vanished(connection: Connection, study: Study, plan: ImportPlan, rows: pa.Table) -> Ints:
-    """The item id of each rating that earlier files of this name brought and this one lacks."""
-    earlier = ratings.of_source(connection, study.id, plan.source).select(KEY).cast(rows.select(KEY).schema)
-    both = pa.concat_tables([rows.select(KEY), earlier])
-    alike = first_alike(*map(to_numpy, both.columns))
-    lacking: Mask = (alike == np.arange(len(both)))[len(rows) :]
-    return filled(earlier["item_id"])[lacking]
+def _other_times(rows: pa.Table, found: Classified) -> int:
+    given = to_numpy(rows["rated_at"])
+    differs = (given != to_numpy(found.rows["rated_at"])) & (given != NO_TIME)
+    return int(np.count_nonzero(differs & (found.outcome == Outcome.DUPLICATE)))

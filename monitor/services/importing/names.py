@@ -1,5 +1,6 @@
 """Giving the names in a reading their ids in a study, and adding those that are new."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -18,10 +19,9 @@ from monitor.services.codebook import declare, ensure_variables, read_variables
 from monitor.services.importing import marks
 from monitor.services.ledger import Variable
 from monitor.services.studies import checked_name, study_row
-from monitor.stats.ratings import Ints, Mask
+from monitor.stats.ratings import Ints
 from monitor.store import bulk, former_names, items, records, studies
 from monitor.store.columns import NO_ROUND
-from monitor.store.schema import ratings as imported
 from monitor.store.schema import studies as tables
 
 
@@ -36,19 +36,24 @@ class Names:
     new_raters: list[str] = field(default_factory=list)
     merged: dict[int, int] = field(default_factory=dict)  # the ids of misspelt raters, and whom they mean
     new_items: int = 0
-    changed_items: int = 0
+    restated: dict[str, Any] = field(default_factory=dict)  # as `before`, for what it declares that stood already
 
-    def variables(self, reading: Reading) -> dict[str, Variable]:
-        """By the reading's spelling, with its declarations saved."""
+    def variables(self, reading: Reading, in_codebook: Collection[str] = ()) -> dict[str, Variable]:
+        """By the reading's spelling, with its declarations saved. `in_codebook` are those of a codebook file."""
         known = {variable.id for variable in read_variables(self.connection, self.study)}
+        listed = set(map(rater_key, in_codebook))
+        by_option = [name for name in ("level", "categories") if getattr(reading.options, name)]
         found = {}
         stored = ensure_variables(self.connection, self.study, list(reading.codebook))
         for variable, (name, entry) in zip(stored, reading.codebook.items(), strict=True):
             if variable.id not in known:
                 self._note("variables", variable.id)
                 entry = _with_measurement_level(reading, name, entry)
-            if declare(self.connection, self.study, variable, entry):
-                self._note("entries", [variable.id, asdict(variable.entry), asdict(entry)])
+            stated = list(vars(entry)) if rater_key(name) in listed else by_option
+            is_changed = declare(self.connection, self.study, variable, entry)
+            if is_changed or stated:
+                notes = self.before if is_changed else self.restated
+                notes.setdefault("entries", []).append([variable.id, asdict(variable.entry), asdict(entry), stated])
             found[name] = replace(variable, entry=entry)
         return found
 
@@ -71,8 +76,9 @@ class Names:
         team = records.find(self.connection, tables.raters, study_id=self.study.id)
         roles = {rater.role for rater in team}
         if marks.counts_models(ratings) and len(self.new_raters) == len(team):
-            settings = study_row(self.connection, self.study).settings | {"count_models": True}
-            records.change(self.connection, tables.studies, self.study.id, settings=settings)
+            settings = study_row(self.connection, self.study).settings
+            self.before["count_models"] = settings.get("count_models", False)
+            records.change(self.connection, tables.studies, self.study.id, settings=settings | {"count_models": True})
         for rater in team:
             if rater.id in self.before.get("raters", ()) and rater.key in standings:
                 role, until = standings[rater.key]
@@ -81,21 +87,19 @@ class Names:
                 records.change(self.connection, tables.raters, rater.id, role=role, training_until=until)
                 studies.mark_changed(self.connection, self.study.id)
 
-    def items(self, incoming: pa.Table) -> tuple[Ints, Mask]:
-        """Each item's id, and whether the study had it."""
+    def items(self, incoming: pa.Table) -> tuple[Ints, pa.Table]:
+        """Each item's id; and the id and details that the study had of it, all null where it is new."""
         details = [name for name in items.DETAILS if incoming[name].null_count < len(incoming)]
         stored = items.by_keys(self.connection, self.study.id, whole(incoming["item"]), details)
         ids = filled(stored["id"], 0).copy()
-        had = ids > 0
-        self.new_items = int((~had).sum())
+        is_new = ids == 0
+        self.new_items = int(is_new.sum())
         if self.new_items:
-            ids[~had] = new = bulk.new_ids(self.connection, tables.items, self.new_items)
-            fresh = incoming.filter(to_arrow(~had)).select(["item", *details]).rename_columns(["key", *details])
+            ids[is_new] = new = bulk.new_ids(self.connection, tables.items, self.new_items)
+            fresh = incoming.filter(to_arrow(is_new)).select(["item", *details]).rename_columns(["key", *details])
             items.add(self.connection, self.study.id, fresh.append_column("id", to_arrow(new)))
             self.before["items"] = [int(new[0]), int(new[-1])]
-        for name in details:
-            self._update_detail(name, ids, had, stored[name], incoming[name])
-        return ids, had
+        return ids, stored.drop_columns("key")
 
     def rounds_of(
         self, ratings: pa.Table, column: pa.DictionaryArray, item_id: Ints, set_name: str | None, all_items: Ints
@@ -132,19 +136,6 @@ class Names:
     def _note(self, what: str, entry: object) -> None:
         self.before.setdefault(what, []).append(entry)
 
-    def _update_detail(self, name: str, ids: Ints, had: Mask, old: pa.ChunkedArray, new: pa.ChunkedArray) -> None:
-        differs = to_numpy(new.is_valid()) & (filled(pc.equal(old, new), 0) == 0)
-        which = np.flatnonzero(had & differs)
-        if not len(which):
-            return
-        items.set_detail(
-            self.connection, name, dict(zip(ids[which].tolist(), new.take(which).to_pylist(), strict=True))
-        )
-        history = {"item_id": ids[which], "field": pa.repeat(name, len(which)), "before": old.take(which)}
-        bulk.insert(self.connection, imported.item_changes, history | {"import_id": self.import_id})
-        self.changed_items = max(self.changed_items, len(which))
-        studies.mark_changed(self.connection, self.study.id, only_added=name != "cluster")
-
     def calibration_set(self, name: str, item_id: Ints) -> int:
         """The id of that set, new or not, which these items join."""
         key = {"study_id": self.study.id, "key": rater_key(name)}
@@ -158,6 +149,8 @@ class Names:
         if len(joining):
             bulk.insert(self.connection, tables.calibration_items, {"item_id": joining, "set_id": set_id})
             self._note("calibration_items", [set_id, joining.tolist()])
+        if len(members := np.setdiff1d(item_id, joining)):
+            self.restated.setdefault("calibration_items", []).append([set_id, members.tolist()])
         return set_id
 
     def _items_of(self, set_id: int) -> list[int]:

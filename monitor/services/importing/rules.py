@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 from monitor.services.grouping import first_alike
 from monitor.stats.ratings import Floats, Ints
 from monitor.store.columns import NO_TIME, Kind
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
 
 
 class Outcome(IntEnum):
@@ -36,67 +40,126 @@ class Contest:
     kind: NDArray[np.integer]  # of an incoming row, the kind that its import asks for
 
 
+class Verdicts(NamedTuple):
+    """An element for each incoming row."""
+
+    outcome: NDArray[np.int8]
+    time: Ints  # a revision takes its original's
+    replaces: Ints  # the row whose value it takes the place of, or -1
+
+
+def classify(rows: Contest, stored: int) -> Verdicts:
+    """The first `stored` rows are the stored ones."""
+    count = len(rows.who)
+    outcome, time, replaces = np.full(count, Outcome.DUPLICATE, dtype=np.int8), rows.time.copy(), np.full(count, -1)
+    # Most contested rows give a rating the only value that it ever had; settle those without the loop.
+    is_recode = rows.kind == Kind.RECODE
+    original = first_alike(rows.who, rows.round, rows.time, is_recode)
+    disputed = np.zeros(count, dtype=bool)
+    disputed[original[rows.value != rows.value[original]]] = True
+    undecided = ((original >= stored) | disputed[original] | is_recode)[stored:]
+    places = np.flatnonzero(np.isin(rows.who, rows.who[stored:][undecided]))
+
+    history = _History(stored)
+    each_row = list(
+        map(_Row._make, zip(places.tolist(), *(c[places].tolist() for c in vars(rows).values()), strict=True))
+    )
+    found = [history.rating_of(row) for row in each_row]
+    for row, rating in zip(each_row, found, strict=True):
+        outcome[row.place], replaced = history.take(row, rating)
+        time[row.place] = row.time if row.kind == Kind.RECODE else rating.time
+        replaces[row.place] = replaced.place if replaced else -1
+    return Verdicts(outcome[stored:], time[stored:], replaces[stored:])
+
+
+class _Row(NamedTuple):
+    place: int
+    who: int
+    value: float
+    time: int
+    round: int
+    source: int
+    kind: int
+
+
 @dataclass
 class _Rating:
-    counting: float
-    values: set[float] = field(default_factory=set)
+    """One rating or recode, through all its rows."""
 
-
-def classify(rows: Contest, stored: int) -> tuple[NDArray[np.int8], Ints]:
-    """The outcome of each row after the first `stored`, and its time: a revision takes its original's."""
-    outcome, time = np.full(len(rows.who), Outcome.DUPLICATE, dtype=np.int8), rows.time.copy()
-    # Most contested rows come from importing a file again; settle those without the loop.
-    exact = first_alike(rows.who, rows.round, rows.time, rows.value, rows.kind == Kind.RECODE) < stored
-    undecided = ~(exact & (rows.kind <= Kind.CONFLICT))
-    undecided[:stored] = False
-    history = _History()
-    places = np.flatnonzero(np.isin(rows.who, rows.who[undecided]) & (undecided | (np.arange(len(time)) < stored)))
-    columns = (column[places].tolist() for column in vars(rows).values())
-    for place, *row in zip(places.tolist(), *columns, strict=True):
-        outcome[place], time[place] = history.take(*row, is_stored=place < stored)
-    return outcome[stored:], time[stored:]
+    time: int
+    first_place: int
+    last_place: int = -1  # of its last row that is not a conflict
+    values: set[float] = field(default_factory=set)  # of all its rows
+    taken: set[float] = field(default_factory=set)  # of those taken so far
+    counting: _Row | None = None  # whose value agreement uses
+    latest: _Row | None = None  # whose value stands
 
 
 class _History:
-    def __init__(self) -> None:
+    """Each row first finds its rating, and is then taken in turn."""
+
+    def __init__(self, stored: int) -> None:
+        self.stored = stored
         self.rated: set[int] = set()
-        self.ratings: dict[tuple[int, int], dict[int, _Rating]] = {}  # by who and round, then time
+        self.ratings: dict[tuple[int, int | None], dict[int, _Rating]] = {}  # by who and round, then time
         self.time_of_source: dict[tuple[int, int, int], int] = {}
-        self.recodes: dict[int, float] = {}
 
-    def take(
-        self, who: int, value: float, time: int, round_: int, source: int, kind: int, *, is_stored: bool
-    ) -> tuple[Outcome, int]:
-        if kind == Kind.RECODE:
-            known, self.recodes[who] = self.recodes.get(who), value
-            return Outcome.DUPLICATE if known == value else Outcome.RECODED, time
-
-        by_time = self.ratings.setdefault((who, round_), {})
-        if not is_stored:
-            time = self.time_of_source.get((who, round_, source), _time_meant(by_time, time, value))
-        if source >= 0:
-            self.time_of_source.setdefault((who, round_, source), time)
-
-        rating = by_time.get(time)
-        if rating is None:
-            by_time[time] = _Rating(value, {value})
-            outcome = Outcome.REPEATED if who in self.rated else Outcome.NEW
-            self.rated.add(who)
-        elif kind == Kind.CORRECTION:
-            outcome = Outcome.DUPLICATE if value == rating.counting else Outcome.CORRECTED
-            rating.counting = value
-        elif value in rating.values:
-            outcome = Outcome.DUPLICATE
+    def rating_of(self, row: _Row) -> _Rating:
+        if row.kind == Kind.RECODE:
+            by_time, time = self.ratings.setdefault((row.who, None), {}), NO_TIME
         else:
-            outcome = Outcome.CONFLICTING if kind == Kind.CONFLICT else Outcome.REVISED
-        by_time[time].values.add(value)
-        return outcome, time
+            by_time, time = self.ratings.setdefault((row.who, row.round), {}), row.time
+            if row.place >= self.stored:
+                time = self.time_of_source.get((row.who, row.round, row.source), self._time_meant(by_time, row))
+            if row.source >= 0:
+                self.time_of_source.setdefault((row.who, row.round, row.source), time)
+        rating = by_time.get(time) or by_time.setdefault(time, _Rating(time, row.place))
+        rating.values.add(row.value)
+        if row.kind != Kind.CONFLICT:
+            rating.last_place = row.place
+        return rating
+
+    def take(self, row: _Row, rating: _Rating) -> tuple[Outcome, _Row | None]:
+        """Its outcome, and the row that it replaces."""
+        counting, latest, is_known = rating.counting, rating.latest, row.value in rating.taken
+        rating.taken.add(row.value)
+        if counting is None or latest is None:
+            rating.counting = rating.latest = row
+            if row.kind == Kind.RECODE:
+                return Outcome.RECODED, None
+            outcome = Outcome.REPEATED if row.who in self.rated else Outcome.NEW
+            self.rated.add(row.who)
+            return outcome, None
+        if row.kind == Kind.CONFLICT:
+            return Outcome.DUPLICATE if is_known else Outcome.CONFLICTING, None
+        replaced = counting if row.kind == Kind.CORRECTION and row.value != counting.value else latest
+        # A file may hold a rating's history, as an export does. Only its last row says what stands.
+        is_past = is_known and self.stored <= row.place < rating.last_place
+        if is_past or row.value == replaced.value:
+            return Outcome.DUPLICATE, None
+        rating.latest = row
+        if row.kind == Kind.CORRECTION:
+            rating.counting = row
+            return Outcome.CORRECTED, replaced
+        return Outcome.RECODED if row.kind == Kind.RECODE else Outcome.REVISED, replaced
+
+    def _time_meant(self, by_time: dict[int, _Rating], row: _Row) -> int:
+        """No time is not "another time", nor is a stored one without its seconds."""
+        if row.time in by_time or not by_time:
+            return row.time
+        alike = [time for time, rating in by_time.items() if row.value in rating.values]
+        if row.time == NO_TIME:
+            return alike[0] if alike else min(by_time)
+        for time in (*alike, *by_time):
+            if by_time[time].first_place < self.stored and _is_rounded(time, row.time):
+                return time
+        return NO_TIME if NO_TIME in alike else row.time
 
 
-def _time_meant(by_time: dict[int, _Rating], time: int, value: float) -> int:
-    """Having no time is not "another time": a file read with and without its time column holds no repeats."""
-    if time in by_time or not by_time:
-        return time
-    if time == NO_TIME:
-        return next((known for known, rating in by_time.items() if value in rating.values), min(by_time))
-    return NO_TIME if NO_TIME in by_time and value in by_time[NO_TIME].values else time
+def _is_rounded(one: int, other: int) -> bool:
+    """Whether either time is the other as a spreadsheet saves it: to the minute, the second or the millisecond."""
+    return any(
+        coarse % unit == 0 and -min(unit, SECOND) / 2 <= fine - coarse < unit
+        for unit in (MINUTE, SECOND, SECOND // 1000)
+        for coarse, fine in ((one, other), (other, one))
+    )

@@ -59,7 +59,7 @@ def pseudonymise(study: Study, name: str, pseudonym: str | None = None) -> str:
 
 
 def _watched_files(connection: Connection, study: Study) -> list[str]:
-    """A source finds a file's earlier imports by this name in the history, to report the rows that it has lost."""
+    """The history goes on calling a watched file what the Sources page does."""
     watched = records.find(connection, sources, study_id=study.id)
     return [part.name for source in watched for part in records.find(connection, source_parts, source_id=source.id)]
 

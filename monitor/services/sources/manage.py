@@ -10,14 +10,17 @@ from sqlalchemy import Connection
 from monitor.errors import NotFoundError, Problem, UserError
 from monitor.readers.options import ReadOptions
 from monitor.services.access import Role, Study, now
+from monitor.services.importing.questions import Answer
 from monitor.services.sources.kinds import KINDS
 from monitor.services.studies import checked_name
 from monitor.store import records
 from monitor.store import sources as queries
+from monitor.store.inputs import name_digest
 from monitor.store.schema.intake import source_parts, sources
 
 State = Literal["waiting", "imported", "failed", "undone", "held"]
 LONGEST_INTERVAL_SECONDS = 7 * 86_400
+_Undone = Mapping[tuple[int, str], datetime]  # as `store.sources.undone_at` gives it
 _NO_OPTIONS = ReadOptions()
 _SAID = {
     "waiting": "It is read once it has stopped changing.",
@@ -36,6 +39,7 @@ class PartStatus:
     changed_at: datetime
     message: str
     problems: tuple[Problem, ...]
+    question: Answer | None  # what a lead may confirm, to have it imported as it is
 
 
 @dataclass(frozen=True)
@@ -146,18 +150,17 @@ def source_row(connection: Connection, study: Study, name: str) -> records.Row:
     raise NotFoundError(f"There is no source {name!r} in this study.")
 
 
-def is_undone(source: records.Row, part: records.Row, undone: Mapping[str, datetime]) -> bool:
-    undone_at = undone.get(queries.name_digest(part.name))
+def is_undone(source: records.Row, part: records.Row, undone: _Undone) -> bool:
+    undone_at = undone.get((source.id, name_digest(part.name)))
     return undone_at is not None and undone_at > (part.released_at or source.created_at)
 
 
-def _status(
-    study: Study, row: records.Row, parts: Sequence[records.Row], undone: Mapping[str, datetime]
-) -> SourceStatus:
+def _status(study: Study, row: records.Row, parts: Sequence[records.Row], undone: _Undone) -> SourceStatus:
     def part_status(part: records.Row) -> PartStatus:
         state: State = "undone" if part.state != "held" and is_undone(row, part, undone) else part.state
         problems = tuple(Problem(**problem) for problem in part.problems) if state == "failed" else ()
-        return PartStatus(part.id, part.name, state, part.stamped_at, _SAID.get(state, part.message), problems)
+        message, question = _SAID.get(state, part.message), part.question if state == "failed" else None
+        return PartStatus(part.id, part.name, state, part.stamped_at, message, problems, question)
 
     location, selection, error = row.location, row.selection, row.error
     if not study.allows(Role.LEAD):

@@ -1,7 +1,7 @@
 """Looking at sources, and importing the parts that have changed."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from traceback import format_tb
@@ -16,11 +16,12 @@ from monitor.services.codebook import codebook_of
 from monitor.services.importing.ingest import ImportPlan, ImportSummary, store_reading
 from monitor.services.importing.mapping import remembered_options, saved_options
 from monitor.services.importing.names import Names
+from monitor.services.importing.questions import Answer, QuestionError
 from monitor.services.sources.kinds import KINDS
 from monitor.services.sources.manage import is_undone, source_row
 from monitor.services.sources.parts import Address, Part, UnreachableError, digest
 from monitor.services.studies import list_studies
-from monitor.store import records
+from monitor.store import imports, records
 from monitor.store import sources as queries
 from monitor.store.database import Database
 from monitor.store.schema.intake import source_parts, sources
@@ -28,6 +29,7 @@ from monitor.store.schema.studies import raters
 
 PROBLEMS_KEPT = 100
 _SETUP = ("location", "selection", "secret", "read_options")
+_Answers = Mapping[tuple[int, str], Collection[Answer]]  # by a part's id and stamp, so for that content alone
 log = logging.getLogger(__name__)
 
 
@@ -43,20 +45,25 @@ def poll_due(database: Database, kind: str) -> None:
         _poll_alone(database, row.id, scheduled=True)
 
 
-def poll(study: Study, name: str) -> None:
-    """Poll it now, after any poll that is under way."""
+def poll(study: Study, name: str, confirmed: Collection[Answer] = (), part_name: str | None = None) -> None:
+    """Poll it now, after any poll that is under way. `confirmed` answers what one part, or any, has asked already."""
     with study.reading(Role.LEAD) as connection:
         row = source_row(connection, study, name)
     if row.paused:
         raise UserError(f"The source {name!r} is paused. Resume it first.")
-    _poll_alone(study.database, row.id, scheduled=False)
+    with study.reading() as connection:
+        parts = records.find(connection, source_parts, source_id=row.id, state="failed")
+    asking = [part for part in parts if part.question and part_name in (None, part.name)]
+    _poll_alone(
+        study.database, row.id, scheduled=False, answers={(p.id, p.stamp): confirmed for p in asking if confirmed}
+    )
 
 
 def _is_due(row: records.Row) -> bool:
     return not row.paused and (row.polled_at is None or abs(now() - row.polled_at).total_seconds() >= row.every_seconds)
 
 
-def _poll_alone(database: Database, source_id: int, *, scheduled: bool) -> None:
+def _poll_alone(database: Database, source_id: int, *, scheduled: bool, answers: _Answers | None = None) -> None:
     with database.exclusive(f"source-{source_id}", wait=not scheduled) as held:
         with database.reading() as connection:
             row = records.find_one(connection, sources, id=source_id)
@@ -65,13 +72,14 @@ def _poll_alone(database: Database, source_id: int, *, scheduled: bool) -> None:
         actor = Actor(f"source {row.name}", memberships={row.study_id: Membership(Role.LEAD)})
         with suppress(_SupersededError, NotFoundError):  # the study may be deleted meanwhile
             for study in list_studies(database, actor):
-                _Poll(study, row).run()
+                _Poll(study, row, answers or {}).run()
 
 
 @dataclass
 class _Poll:
     study: Study
     source: records.Row
+    answers: _Answers
 
     def run(self) -> None:
         source, error = self.source, None
@@ -84,8 +92,9 @@ class _Poll:
         else:
             noted = self._noted(parts)
             rules = self._rules() if any(row.state == "failed" for row in noted) else None
-            for row in [row for row in noted if _needs_reading(row, parts[row.name], rules)]:
-                self._take(row, parts[row.name])
+            for row in noted:
+                if (row.id, row.stamp) in self.answers or _needs_reading(row, parts[row.name], rules):
+                    self._take(row, parts[row.name])
         with self._writing() as connection:
             records.change(connection, sources, source.id, polled_at=now(), error=error)
 
@@ -100,7 +109,9 @@ class _Poll:
 
     def _rules(self) -> str:
         """All that a part is read with. One that failed is tried again when this changes."""
-        return digest([codebook_of(self.study), remembered_options(self.study), self.source.read_options])
+        with self.study.reading() as connection:
+            last_undo = imports.last_undone_at(connection, self.study.id)
+        return digest([codebook_of(self.study), remembered_options(self.study), self.source.read_options, last_undo])
 
     def _noted(self, parts: Mapping[str, Part]) -> list[records.Row]:
         """Each part's record, in their order. A new or changed one starts to wait; one that is gone is forgotten."""
@@ -135,7 +146,8 @@ class _Poll:
                     source_parts,
                     row.id,
                     state="failed",
-                    message=self._explain(failure),
+                    message=failure.doubt if isinstance(failure, QuestionError) else self._explain(failure),
+                    question=failure.answer if isinstance(failure, QuestionError) else None,
                     problems=list(map(asdict, problems)),
                     failed_with=None if isinstance(failure, UnreachableError) else rules,
                 )
@@ -146,7 +158,9 @@ class _Poll:
         with self._writing() as connection:
             if self._hold_if_undone(connection, row):  # a lead may have undone one while this was read
                 return
-            summary = store_reading(connection, self.study, reading, ImportPlan(row.name, is_whole=True))
+            confirmed = self.answers.get((row.id, row.stamp), ())
+            plan = ImportPlan(row.name, is_whole=True, polled_from=self.source.id, confirmed=confirmed)
+            summary = store_reading(connection, self.study, reading, plan)
             self._give_full_names(connection, summary, part)
             records.change(connection, source_parts, row.id, state="imported", message=_outcome(summary), problems=[])
             if len(reading.ratings):
@@ -196,7 +210,8 @@ def _needs_reading(row: records.Row, part: Part, rules: str | None) -> bool:
 
 
 def _outcome(summary: ImportSummary) -> str:
-    said = f"Ratings: {summary.tally()}."
+    """Without raters' names, which a pseudonym would not reach here."""
+    said = summary.account()
     if summary.vanished:
         gone = f"{summary.vanished:,} (items {', '.join(summary.vanished_items)})"
         said += f" No longer at the source, and kept here: {gone}."

@@ -37,5 +37,19 @@ def owner(name: str, table: str, *, nullable: bool = False, **options: Any) -> s
     return sa.Column(name, sa.Integer, sa.ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=nullable, **options)
 
 
+def short_key(key: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """What PostgreSQL indexes of a name: 500 characters and a digest of any more, since an entry holds 2,700 bytes."""
+    one, last, following, nothing = (sa.literal_column(text, sa.Text) for text in ("1", "500", "501", "''"))
+    rest = sa.func.nullif(sa.func.substr(key, following), nothing)
+    return sa.func.substr(key, one, last).concat(sa.func.coalesce(sa.func.md5(rest), nothing))
+
+
+def one_of_each_key(table: sa.Table, on_sqlite: sa.Index | sa.UniqueConstraint) -> None:
+    """No study has a name twice, however long it is."""
+    table.append_constraint(on_sqlite)
+    index = sa.Index(f"ix_{table.name}_short_key", table.c.study_id, short_key(table.c.key), unique=True)
+    on_sqlite.info["dialect"], index.info["dialect"] = "sqlite", "postgresql"
+
+
 def required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False, **options)

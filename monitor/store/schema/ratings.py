@@ -1,4 +1,4 @@
-"""What imports bring. Rows are added, and removed only by undoing their import."""
+"""What imports bring. Rows are added, and only an undo removes them or hands them to a later import."""
 
 import sqlalchemy as sa
 
@@ -18,7 +18,28 @@ imports = sa.Table(
     required("epoch", sa.Integer),  # the study's, just before it
     sa.Column("declared", sa.JSON(none_as_null=True)),  # the codebook, roles and settings then; null if as before
     sa.Column("undone_at", UtcTime),
+    sa.Column("polled_from", sa.Integer),  # the id of its source, which may since have been removed
+    sa.Column("accepts_import", sa.Integer),  # whose revisions it accepts as entry errors
+    required("is_idle", sa.Boolean, server_default=sa.false()),  # the study had all that it read
     sqlite_autoincrement=True,
+)
+
+# What an import read, duplicates included: the ratings of one file, or all its references or items' details.
+import_inputs = sa.Table(
+    "import_inputs",
+    metadata,
+    identity(),
+    owner("import_id", "imports", index=True),
+    required("kind", sa.Text),  # ratings, references or details
+    sa.Column("digest", sa.Text, index=True),  # of its file's name; null where it has none
+    required("start", sa.Integer),  # its first row's position in the import
+    required("size", sa.Integer),
+    required("is_complete", sa.Boolean),  # schema 0001 kept no duplicates
+    sa.Column("previous_id", sa.Integer),  # the input of that name which its `changed` rows differ from
+    sa.Column("base_id", sa.Integer),  # the input that `runs` copies rows from
+    required("depth", sa.Integer),  # how many copies of these rows came before it
+    sa.Column("runs", sa.LargeBinary),
+    sa.Column("content", sa.LargeBinary),  # its other rows; null where it is just what the import stored
 )
 
 # Foreign keys here would triple the time of an import. Every writer holds the study's lock instead.
@@ -26,7 +47,7 @@ ratings = sa.Table(
     "ratings",
     metadata,
     sa.Column("import_id", sa.Integer, primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),  # among the rows that the import read
     required("variable_id", sa.Integer),
     required("item_id", sa.Integer, index=True),
     required("rater_id", sa.Integer),

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from monitor.store.schema.base import UtcTime, identity, metadata, owner, required
+from monitor.store.schema.base import UtcTime, identity, metadata, one_of_each_key, owner, required
 
 studies = sa.Table(
     "studies",
@@ -32,8 +32,8 @@ variables = sa.Table(
     required("weights", sa.Text, default="linear"),
     required("tolerance", sa.Double, default=0.0),  # measurements further apart than this disagree
     required("aliases", sa.JSON, default=dict),
-    sa.UniqueConstraint("study_id", "key"),
 )
+one_of_each_key(variables, sa.UniqueConstraint("study_id", "key"))
 
 categories = sa.Table(
     "categories",
@@ -54,8 +54,8 @@ raters = sa.Table(
     required("role", sa.Text, default="coder"),  # coder, master or model
     sa.Column("training_until", UtcTime),
     sa.Column("merged_into", sa.Integer),  # the rater whose misspelling this is
-    sa.UniqueConstraint("study_id", "key"),
 )
+one_of_each_key(raters, sa.UniqueConstraint("study_id", "key"))
 
 _CLUSTERED = sa.text("cluster IS NOT NULL")
 
@@ -69,9 +69,9 @@ items = sa.Table(
     sa.Column("link", sa.Text),
     sa.Column("cluster", sa.Text),
     sa.Column("groups", sa.Text),  # a JSON object
-    sa.Index("ix_items_key", "study_id", "key", unique=True),
     sa.Index("ix_items_clustered", "study_id", sqlite_where=_CLUSTERED, postgresql_where=_CLUSTERED),
 )
+one_of_each_key(items, sa.Index("ix_items_key", "study_id", "key", unique=True))
 
 calibration_sets = sa.Table(
     "calibration_sets",

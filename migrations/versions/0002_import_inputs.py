@@ -1,0 +1,97 @@
+"""Imports keep what they read, names of any length fit PostgreSQL's indexes, and every figure is computed again."""
+
+import hashlib
+import re
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_ACCEPTANCE = re.compile(r"revisions of import (\d+), accepted as entry errors")
+_SHORT_KEY = "(substr(key, 1, 500) || coalesce(md5(nullif(substr(key, 501), '')), ''))"
+
+
+def upgrade() -> None:
+    op.add_column("imports", sa.Column("polled_from", sa.Integer()))
+    op.add_column("imports", sa.Column("accepts_import", sa.Integer()))
+    op.add_column("imports", sa.Column("is_idle", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("source_parts", sa.Column("question", sa.Text()))
+    _describe_imports(_create_inputs())
+    if op.get_bind().dialect.name == "postgresql":
+        _index_names_of_any_length()
+    _recompute_figures()
+
+
+def _create_inputs() -> sa.Table:
+    inputs = op.create_table(
+        "import_inputs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text()),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("is_complete", sa.Boolean(), nullable=False),
+        sa.Column("previous_id", sa.Integer()),
+        sa.Column("base_id", sa.Integer()),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("runs", sa.LargeBinary()),
+        sa.Column("content", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("id", name="pk_import_inputs"),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name="fk_import_inputs_import_id", ondelete="CASCADE"),
+    )
+    op.create_index("ix_import_inputs_import_id", "import_inputs", ["import_id"])
+    op.create_index("ix_import_inputs_digest", "import_inputs", ["digest"])
+    return inputs
+
+
+def _describe_imports(inputs: sa.Table) -> None:
+    """Of what an earlier import read, only the rows that it stored are known."""
+    connection = op.get_bind()
+    columns = ("id", "study_id", "source", "author", "stored", "undone_at", "polled_from", "accepts_import")
+    imports = sa.table("imports", *map(sa.column, columns), sa.column("before", sa.JSON))
+    rows = connection.execute(sa.select(imports).order_by(imports.c.id)).all()
+    sources = connection.execute(sa.text("SELECT id, study_id, name FROM sources")).all()
+    by_author = {(source.study_id, f"source {source.name}"): source.id for source in sources}
+    parts = sa.text("SELECT s.id, study_id, p.name FROM sources s JOIN source_parts p ON source_id = s.id")
+    by_part = {(part.study_id, _digest(part.name)): part.id for part in connection.execute(parts)}
+    standing = {(row.study_id, row.id) for row in rows if row.undone_at is None}
+
+    described, links = [], []
+    for row in rows:
+        digest = (row.before or {}).get("digest") or _digest(row.source)
+        source = by_author.get((row.study_id, row.author))
+        if source is None and row.author.startswith("source "):  # a pseudonym has changed the author
+            source = by_part.get((row.study_id, digest))
+        named = _ACCEPTANCE.fullmatch(row.source)
+        accepted = int(named[1]) if named and (row.study_id, int(named[1])) in standing else None
+        if source or accepted:
+            links.append({"row": row.id, "polled": source, "accepted": accepted})
+        if row.undone_at is None and row.stored and not accepted:
+            known = {"import_id": row.id, "digest": digest, "size": row.stored}
+            described.append(known | {"kind": "ratings", "start": 0, "is_complete": False, "depth": 0})
+    if links:
+        link = imports.update().where(imports.c.id == sa.bindparam("row"))
+        connection.execute(
+            link.values(polled_from=sa.bindparam("polled"), accepts_import=sa.bindparam("accepted")), links
+        )
+    op.bulk_insert(inputs, described)
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()
+
+
+def _index_names_of_any_length() -> None:
+    op.drop_index("ix_items_key", "items")
+    for table in ("raters", "variables"):
+        op.drop_constraint(f"uq_{table}_study_id_key", table)
+    for table in ("items", "raters", "variables"):
+        op.create_index(f"ix_{table}_short_key", table, ["study_id", sa.text(_SHORT_KEY)], unique=True)
+
+
+def _recompute_figures() -> None:
+    op.execute("UPDATE studies SET version = version + 1, epoch = epoch + 1")
+    op.execute("DELETE FROM checkpoints")

@@ -1,0 +1,76 @@
+"""Storing what an import says of items besides their ratings: details and reference values. The latest stands."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.arrow import filled, to_arrow, to_numpy, whole
+from monitor.readers.coding import match_key
+from monitor.readers.reading import Reading
+from monitor.services.importing.checks import check_texts
+from monitor.services.importing.copies import Copies
+from monitor.services.importing.inputs import FACTS
+from monitor.services.ledger import Variable
+from monitor.stats.ratings import Ints
+from monitor.store import bulk, items, ratings, records, studies
+from monitor.store.schema.ratings import item_changes, reference_values
+
+
+def store_details(copies: Copies, import_id: int, given: pa.Table, item_ids: Ints, had: pa.Table) -> int:
+    """How many of the study's items that changes. `had` is what `Names.items` gives."""
+    places = {name: np.flatnonzero(to_numpy(given[name].is_valid())) for name in had.column_names if name != "id"}
+    if not places:
+        return 0
+    parts = [
+        _facts(np.full(len(at), items.DETAILS.index(name)), item_ids[at], given[name].drop_null())
+        for name, at in places.items()
+    ]
+    changed = np.split(copies.of_facts("details", pa.concat_tables(parts)), np.cumsum(list(map(len, parts))))
+    is_known, touched = to_numpy(had["id"].is_valid()), np.zeros(len(item_ids), dtype=bool)
+    for (name, at), is_changed in zip(places.items(), changed, strict=False):
+        differs = is_known & (filled(pc.equal(had[name], given[name]), 0) == 0)
+        if not len(which := at[is_changed & differs[at]]):
+            continue
+        old, new = (whole(table[name]).take(to_arrow(which)) for table in (had, given))
+        if name == "text":
+            compared = len(at) - had[name].take(to_arrow(at)).null_count
+            check_texts(copies.plan, whole(given["item"]).take(to_arrow(which)), old, new, compared)
+        items.set_detail(copies.connection, name, dict(zip(item_ids[which].tolist(), new.to_pylist(), strict=True)))
+        history = {"item_id": item_ids[which], "field": pa.repeat(name, len(which)), "before": old}
+        bulk.insert(copies.connection, item_changes, history | {"import_id": import_id})
+        touched[which] = True
+        studies.mark_changed(copies.connection, copies.study.id, only_added=name != "cluster")
+    return int(touched.sum())
+
+
+def store_references(
+    copies: Copies, import_id: int, reading: Reading, variables: Mapping[str, Variable], item_ids: Ints
+) -> int:
+    """How many are new or changed."""
+    connection, given = copies.connection, reading.references
+    if not len(given):
+        return 0
+    variable_ids = np.array([variables[name].id for name in given["variable"].to_pylist()])
+    ids = item_ids[to_numpy(pc.index_in(given["item"], value_set=whole(reading.items["item"])))]
+    facts = _facts(variable_ids, ids, given["value"])
+    standing = items.references(connection, copies.study.id)
+    rows = [
+        row | {"import_id": import_id}
+        for row in facts.filter(to_arrow(copies.of_facts("references", facts))).to_pylist()
+        if not is_same_reference(standing.get(row["variable_id"], {}).get(row["item_id"]), row["value"])
+    ]
+    if rows:
+        records.add_all(connection, reference_values, rows)
+        rated = to_numpy(ratings.of_items(connection, [row["item_id"] for row in rows])["import_id"])
+        studies.mark_changed(connection, copies.study.id, only_added=bool((rated == import_id).all()))
+    return len(rows)
+
+
+def is_same_reference(old: str | None, new: str) -> bool:
+    return old is not None and match_key(old) == match_key(new)
+
+
+def _facts(variable_ids: Ints, item_ids: Ints, values: pa.ChunkedArray) -> pa.Table:
+    return pa.table([to_arrow(variable_ids), to_arrow(item_ids), values], FACTS.names).cast(FACTS)

@@ -1,0 +1,33 @@
+"""Imports that stop to ask, and the words that answer them. Light, since the commands list those words."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from monitor.errors import Problem, UserError
+
+Answer = Literal["edited-texts", "repeats", "new-items", "revisions"]
+
+STATEMENTS: dict[Answer, str] = {
+    "edited-texts": "These are the same items, and their texts were edited",
+    "repeats": "The raters did rate these items again",
+    "new-items": "These are other items",
+    "revisions": "These are the same items, and the raters changed their ratings",
+}
+
+
+def offer(answer: Answer, how: str) -> str:
+    """The sentence that says how to give this answer. `how` has `{}` where its word goes."""
+    statement = STATEMENTS[answer]
+    return f"If {statement[0].lower()}{statement[1:]}, {how.format(answer)}."
+
+
+class QuestionError(UserError):
+    """The file looks like a mistake that would give a wrong figure. Whoever knows better confirms `answer`."""
+
+    def __init__(self, doubt: str, answer: Answer, problems: Sequence[Problem], how: str = "--confirm {}") -> None:
+        super().__init__(f"{doubt} {offer(answer, f'add {how}')}", problems)
+        self.doubt, self.answer = doubt, answer
+
+    def answered_by(self, how: str) -> "QuestionError":
+        """The same question for another interface."""
+        return QuestionError(self.doubt, self.answer, self.problems, how)
