@@ -12,6 +12,7 @@ from monitor.services.access import Actor, Role
 from monitor.services.calibration.returned import Returned, store_sheets
 from monitor.services.importing.files import read_for_study
 from monitor.services.importing.ingest import ImportPlan, ImportSummary, ingest_creating
+from monitor.services.importing.questions import Answer
 from monitor.services.studies import find_study, open_study
 from monitor.store.columns import Kind
 from monitor.store.database import Database
@@ -29,12 +30,15 @@ class Upload:
     codebook: Source | None = None
     calibration_set: str | None = None
     calibration_round: str | None = None
+    confirmed: tuple[Answer, ...] = ()
 
     def plan(self) -> ImportPlan:
         if self.content == "calibration" and not self.calibration_set:
             raise UserError("Name the calibration set that these ratings are of.")
         names, kind = ", ".join(file.name for file in self.files), _KINDS.get(self.content, Kind.RATING)
-        return ImportPlan(names, kind, self.calibration_set, self.calibration_round, is_file=True)
+        plan = ImportPlan(names, kind, self.calibration_set, self.calibration_round, is_file=True)
+        declared = list(read_codebook(self.codebook)) if self.codebook else []
+        return replace(plan, in_codebook=declared, confirmed=self.confirmed)
 
 
 @dataclass(frozen=True)
