@@ -1,10 +1,12 @@
 """The main path, as a new user walks it, with names that Markdown, HTML and spreadsheets would take for their own."""
 
+import pytest
 from playwright.sync_api import expect
 
+from monitor.services.importing.history import history
 from tests.dashboard.browsing import PATIENCE, Visitor
 from tests.dashboard.studies import drifting_rows
-from tests.support import as_csv, run, serving
+from tests.support import as_csv, import_rows, run, serving, simulated_rows
 
 NAMES = {"R1": "![x](y) :smile: www.example.org", "R2": "<script>", "R3": "=1+1", "R4": "*R4*"}
 
@@ -47,3 +49,24 @@ def test_an_import_is_picked_up_and_shows_as_trends_pairs_and_disagreements(page
         expect(grid.get_by_label("Search").first).to_be_visible()
         expect(grid.locator("[aria-label*='CSV']:visible")).to_have_count(0)
     assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []
+
+
+@pytest.mark.parametrize("pause", [0, 1500])
+def test_two_clicks_on_undo_undo_one_import(page, study, pause):
+    for first in (0, 5):
+        import_rows(study, simulated_rows(5, first=first))
+    lead = Visitor(page)
+    with serving(study.database.file) as address:
+        page.goto(f"{address}/import")
+        lead.sees("History")
+        page.get_by_role("combobox", name="Undo an import").click()
+        page.get_by_role("option", name="2: rows").click()
+        lead.presses("Undo", sees="History")
+        (button := page.get_by_role("button", name="Undo import 2")).hover()
+        place = button.bounding_box()
+        for _ in range(2):
+            page.mouse.click(place["x"] + 20, place["y"] + 10)
+            page.wait_for_timeout(pause)
+        expect(page.get_by_role("combobox", name="Undo an import")).to_have_value("", timeout=PATIENCE)
+        lead.sees("History")
+    assert [bool(each.undone_at) for each in history(study)] == [True, False]

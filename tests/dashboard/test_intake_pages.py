@@ -156,3 +156,31 @@ def test_messages_name_fields_in_place_of_options():
     assert in_page_words("Use --rater-from-file, not '--rater' or --nothing.") == (
         "Use “Raters from file names”, not '--rater' or --nothing."
     )
+
+
+def test_the_preview_shows_changed_and_cleared_cells(open_page, study):
+    import_csv(study, WEEK + "b,R1,no\nb,R2,no\n")
+    app = upload(open_page("import"), WEEK + "b,R1,yes\nb,R2,\n", "copy.csv")
+    assert widget(app.metric, "Read").value == "4"
+    assert app.dataframe[0].value.to_numpy().tolist() == [["b", "R1", "value", "no", "yes"]]
+    app = click(upload(app, WEEK + "b,R1,no\nb,R2,\n", "other.csv"), "Import into")
+    assert "Nothing was new" in app.success[0].value and "item b by R2" in app.success[0].value
+
+
+def test_a_question_is_answered_on_the_page(open_page, study):
+    texts = "item,rater,value,text\n" + "".join(f"{n},R1,yes,First {n}\n" for n in range(9))
+    import_csv(study, texts)
+    app = upload(open_page("import"), texts.replace("First", "Second"))
+    assert "another text" in app.warning[0].value
+    assert not [button for button in app.button if button.label.startswith("Import into")]
+    click(click(app, "These are the same items"), "Import into")
+    assert history(study)[0].summary.changed_items == 9
+
+
+def test_the_history_pages_to_the_first_import_which_can_be_undone(open_page, study, monkeypatch):
+    monkeypatch.setattr("monitor.services.importing.history.IMPORTS_A_PAGE", 2)
+    for item in "abc":
+        import_csv(study, WEEK.replace("a,", f"{item},"))
+    app = widget(open_page("import").number_input, "Page").set_value(2).run()
+    click(widget(app.selectbox, "Undo an import").select(1).run(), "Undo import 1")
+    assert [bool(each.undone_at) for each in history(study)] == [False, False, True]

@@ -22,6 +22,7 @@ from monitor.services.refresh import refresh
 from monitor.services.status import status
 from monitor.services.studies import create_study, open_study
 from monitor.store.database import Database
+from tests.services.stored import ratings_of
 from tests.support import import_csv, import_rows, simulated_rows
 
 RATINGS = "/api/studies/trial/ratings"
@@ -237,3 +238,23 @@ def test_results_have_the_shapes_that_the_api_describes(client, study, level):
 def fields(value, path=""):
     parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list | tuple) else ()
     return {path}.union(*(fields(part, f"{path}/{name}") for name, part in parts))
+
+
+@pytest.mark.parametrize("kind", ["rating", "correction"])
+def test_a_value_that_is_posted_as_x_y_x_ends_as_x(client, study, kind):
+    last = [post(client, [ONE | {"value": value}], kind=kind).json() for value in "xyx"][-1]
+    assert last["changes"] == [{"item": "a", "rater": "R1", "variable": "value", "old": "y", "new": "x"}]
+    assert (last["read"], ratings_of(study, final=True)) == (1, {"aR1": "x"})
+
+
+def test_a_named_batch_that_is_sent_again_late_reverts_nothing(client, study):
+    for name, value in ("1x", "2y", "1x"):
+        post(client, [ONE | {"value": value}], batch=name)
+    assert ratings_of(study, final=True) == {"aR1": "y"}
+
+
+def test_a_batch_with_other_texts_is_refused_until_it_is_confirmed(client):
+    first, second = ([ONE | {"item": n, "text": f"{text} {n}"} for n in range(9)] for text in ("First", "Second"))
+    post(client, first)
+    assert len(problems(refused := post(client, second))) == 9 and "confirm=edited-texts" in refused.json()["error"]
+    assert post(client, second, confirm="edited-texts").json()["changed_items"] == 9

@@ -74,3 +74,22 @@ def test_a_folder_is_read_with_the_options_of_import(in_study, study, inbox):
 def test_a_secret_is_asked_for_and_not_shown(in_study):
     said = in_study("source", "add", "label-studio", "labels", "http://127.0.0.1", "--project", 1, input="hunter2\n")
     assert "labels" in (listed := str(in_study("source", "list", "--json"))) and "hunter2" not in said + listed
+
+
+def test_a_dry_run_shows_each_changed_cell_and_accounts_for_every_row(in_study, tmp_path):
+    (file := tmp_path / "week.csv").write_text("item,rater,value\n1,A,calm\n1,B,calm\n")
+    in_study("import", file)
+    file.write_text("item,rater,value\n1,A,calm\n1,B,tense\n2,A,\n")
+    said = in_study("import", file, "--dry-run")
+    assert "Read 3: 0 new, 1 duplicate, 0 repeated, 1 revised, 1 missing." in said
+    assert said.splitlines()[-1].split() == ["1", "B", "value", "calm", "tense"]
+    found = in_study("import", file, "--dry-run", "--json")
+    assert (found["read"], [(each["old"], each["new"]) for each in found["changes"]]) == (3, [("calm", "tense")])
+
+
+def test_the_history_pages_past_200(in_study, study):
+    for item in range(203):
+        import_rows(study, [{"item": item, "rater": "A", "value": "x"}])
+    pages = [in_study("history", "--page", page, "--json") for page in (1, 2, 3)]
+    assert [each["id"] for page in pages for each in page["imports"]] == list(range(203, 0, -1))
+    assert (len(pages[0]["imports"]), pages[0]["pages"]) == (200, 2)

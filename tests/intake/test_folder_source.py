@@ -30,6 +30,7 @@ from monitor.services.spreadsheets import to_xlsx
 from monitor.services.status import freshness
 from monitor.services.studies import open_study
 from tests.intake.polls import polled, stored
+from tests.services.stored import ratings_of
 from tests.support import eventually, import_csv
 
 WEEK = "item,rater,value\na,R1,yes\na,R2,no\n"
@@ -276,3 +277,52 @@ def test_an_undone_file_stays_out_though_its_name_was_pseudonymised_while_it_was
     assert undo_import(any_study).source == "P2 week.csv"
     file.write_text(WEEK)
     assert (states(any_study), stored(any_study)) == ({"R1 week.csv": "held"}, 0)
+
+
+def test_a_cell_that_goes_x_y_x_in_a_folder_ends_as_x(any_study, inbox):
+    watch(any_study, inbox)
+    for value in ("no", "maybe", "no"):
+        (inbox / "week.csv").write_text(WEEK.replace("no", value))
+        [part] = polled(any_study).parts
+    assert part.message == "Read 2: 0 new, 1 duplicate, 0 repeated, 1 revised, 0 missing."
+    assert ratings_of(any_study, final=True)["aR2"] == "no"
+
+
+def test_two_folders_with_files_of_one_name_do_not_affect_each_other(any_study, inbox):
+    for name, rater in (("north", "R1"), ("south", "R2")):
+        (inbox / name).mkdir()
+        (inbox / name / "ratings.csv").write_text(f"item,rater,value\na,{rater},yes\n")
+        watch(any_study, inbox / name, name)
+        poll(any_study, name)
+    import_csv(any_study, "item,rater,value\na,R3,yes\n", name="ratings.csv")
+    (inbox / "north" / "ratings.csv").write_text("item,rater,value\na,R1,yes\nb,R1,no\n")
+    assert "No longer" not in polled(any_study, "north").parts[0].message
+    for each in history(any_study)[1:3]:  # the one by hand, and south's
+        undo_import(any_study, each.id)
+    (inbox / "north" / "ratings.csv").write_text("item,rater,value\na,R1,yes\nb,R1,no\nc,R1,no\n")
+    assert [polled(any_study, name).parts[0].state for name in ("north", "south")] == ["imported", "undone"]
+    assert set(ratings_of(any_study)) == {"aR1", "bR1", "cR1"}
+
+
+def test_a_file_that_asks_waits_for_its_own_answer(any_study, inbox):
+    def save(name, text):
+        (inbox / name).write_text("item,rater,value,text\n" + "".join(f"{n},{text},x,{text} {n}\n" for n in range(9)))
+
+    watch(any_study, inbox)
+    save("1.csv", "A")
+    poll(any_study, "feed")
+    save("2.csv", "B")
+    assert [part.question for part in polled(any_study).parts] == [None, "edited-texts"]
+    save("3.csv", "C")
+    poll(any_study, "feed", ["edited-texts"])
+    assert states(any_study) == {"1.csv": "imported", "2.csv": "imported", "3.csv": "failed"}
+
+
+def test_a_file_whose_times_have_moved_comes_in_once_the_earlier_import_is_undone(study, inbox):
+    text = "item,rater,value,time\n" + "".join(f"{n},R1,x,2026-03-02 09:0{n}\n" for n in range(9))
+    import_csv(study, text)
+    watch(study, inbox, options=ReadOptions(timezone="Europe/Oslo"))
+    (inbox / "week.csv").write_text(text)
+    assert polled(study).parts[0].question == "repeats"
+    undo_import(study)
+    assert (states(study), stored(study)) == ({"week.csv": "imported"}, 9)

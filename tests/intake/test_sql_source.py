@@ -10,9 +10,11 @@ from monitor.services.importing.undoing import undo_import
 from monitor.services.sources.manage import add_source, list_sources, release
 from monitor.services.studies import open_study
 from monitor.store import outside
+from monitor.store.columns import Kind
 from monitor.store.database import Database
 from tests.intake.polls import polled, stored
-from tests.support import free_port
+from tests.services.stored import ratings_of
+from tests.support import free_port, import_csv
 
 QUERY = (
     "SELECT clip AS item, coder AS rater, code AS value, at AS time FROM codes WHERE coder LIKE 'R%' AND ':x' <> '';"
@@ -112,3 +114,13 @@ def test_a_viewer_is_not_told_what_the_database_answered(study, tmp_path):
     viewer = open_study(study.database, Actor("someone", memberships={study.id: Membership(Role.VIEWER)}), study.name)
     [source] = list_sources(viewer)
     assert source.trouble and "private_table" not in repr(source)
+
+
+def test_a_query_revises_what_changed_in_it_and_reverts_no_correction(study, theirs):
+    add_source(study, "feed", "sql", str(theirs.location), QUERY)
+    polled(study)
+    import_csv(study, "item,rater,value\n007,R2,3\n", kind=Kind.CORRECTION)
+    for code in (2, 1):
+        theirs.run(f"UPDATE codes SET code = {code} WHERE coder = 'R1'")
+        assert "1 duplicate, 0 repeated, 1 revised" in polled(study).parts[0].message
+    assert ratings_of(study, final=True) == {"007R1": "1", "007R2": "3"}

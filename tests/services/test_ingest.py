@@ -16,27 +16,17 @@ from monitor.services.loading import snapshot
 from monitor.services.raters import list_raters, merge_rater, set_role
 from monitor.services.status import status
 from monitor.services.studies import list_studies
-from monitor.store import records
 from monitor.store.columns import Kind
-from monitor.store.schema.studies import items
+from tests.services.stored import counts, item_rows
 from tests.support import import_csv, location
 
 SHEET = "item,rater,value\n1,A,yes\n1,B,no\n2,A,no\n2,B,no\n3,A,yes\n3,B,\n"
 FIXED = SHEET.replace("1,B,no", "1,B,yes")
 
 
-def counts(summary):
-    return {name: count for name, count in summary.counts.items() if count}
-
-
 def values(study, *, final=False):
     timeline = snapshot(study).timelines(final=final)[0]
     return [timeline.scale.spell(value) for value in timeline.value]
-
-
-def stored_items(study):
-    with study.reading() as connection:
-        return {row.key: row for row in records.find(connection, items, study_id=study.id)}
 
 
 def test_a_second_import_adds_nothing(any_study):
@@ -58,7 +48,7 @@ def test_an_import_that_fails_half_way_stores_nothing(any_study):
 
     with pytest.raises(KeyboardInterrupt):
         import_csv(any_study, SHEET, on_progress=fail)
-    assert (history(any_study), list_raters(any_study), stored_items(any_study)) == ([], [], {})
+    assert (history(any_study), list_raters(any_study), item_rows(any_study)) == ([], [], {})
 
 
 def test_a_rating_at_another_time_is_a_repeat_and_the_earliest_counts(any_study):
@@ -133,7 +123,7 @@ def test_undo_takes_back_everything_that_a_wrong_mapping_made(any_study):
         any_study, sheet, ReadOptions(item=("id",), rater="who", value=("code",), cluster="video", level="ordinal")
     )
     undo_import(any_study)
-    assert (list_raters(any_study), stored_items(any_study), codebook_of(any_study)) == ([], {}, {})
+    assert (list_raters(any_study), item_rows(any_study), codebook_of(any_study)) == ([], {}, {})
     assert (remembered_options(any_study), status(any_study)["variables"]) == (None, [])
     with pytest.raises(NotFoundError):
         undo_import(any_study)
@@ -144,12 +134,12 @@ def test_undoing_an_earlier_import_leaves_what_later_ones_brought(any_study):
     second = import_csv(any_study, "item,rater,value,text\n1,B,no,newer\n")
     import_csv(any_study, "item,rater,value,text\n1,C,no,newest\n")
     undo_import(any_study, second.import_id)
-    assert stored_items(any_study)["1"].text == "newest"
+    assert item_rows(any_study)["1"].text == "newest"
     undo_import(any_study)
-    assert stored_items(any_study)["1"].text == "old"
+    assert item_rows(any_study)["1"].text == "old"
     import_csv(any_study, "item,rater,value\n1,D,no\n")
     undo_import(any_study, first.import_id)
-    assert (list(stored_items(any_study)), [r.name for r in list_raters(any_study)]) == (["1"], ["D"])
+    assert (list(item_rows(any_study)), [r.name for r in list_raters(any_study)]) == (["1"], ["D"])
 
 
 def test_a_study_remembers_its_mapping_and_still_reads_a_plain_file(study):

@@ -7,11 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor.arrow import filled, to_arrow, to_numpy, whole
+from monitor.errors import Problem
 from monitor.readers.coding import match_key
+from monitor.readers.key_checks import is_common, other_texts
+from monitor.readers.limits import PROBLEMS_LISTED
 from monitor.readers.reading import Reading
-from monitor.services.importing.checks import check_texts
 from monitor.services.importing.copies import Copies
 from monitor.services.importing.inputs import FACTS
+from monitor.services.importing.plan import ImportPlan
+from monitor.services.importing.questions import QuestionError, shortened
 from monitor.services.ledger import Variable
 from monitor.stats.ratings import Ints
 from monitor.store import bulk, items, ratings, records, studies
@@ -36,7 +40,7 @@ def store_details(copies: Copies, import_id: int, given: pa.Table, item_ids: Int
         old, new = (whole(table[name]).take(to_arrow(which)) for table in (had, given))
         if name == "text":
             compared = len(at) - had[name].take(to_arrow(at)).null_count
-            check_texts(copies.plan, whole(given["item"]).take(to_arrow(which)), old, new, compared)
+            _check_texts(copies.plan, whole(given["item"]).take(to_arrow(which)), old, new, compared)
         items.set_detail(copies.connection, name, dict(zip(item_ids[which].tolist(), new.to_pylist(), strict=True)))
         history = {"item_id": item_ids[which], "field": pa.repeat(name, len(which)), "before": old}
         bulk.insert(copies.connection, item_changes, history | {"import_id": import_id})
@@ -66,6 +70,24 @@ def store_references(
         rated = to_numpy(ratings.of_items(connection, [row["item_id"] for row in rows])["import_id"])
         studies.mark_changed(connection, copies.study.id, only_added=bool((rated == import_id).all()))
     return len(rows)
+
+
+def _check_texts(plan: ImportPlan, keys: pa.Array, old: pa.Array, new: pa.Array, compared: int) -> None:
+    """The texts that would change, of `compared` items that have one in both the study and the import."""
+    other = np.flatnonzero(other_texts(old, new))
+    if "edited-texts" in plan.confirmed or not is_common(len(other), compared):
+        return
+    shown = (column.take(to_arrow(other[:PROBLEMS_LISTED])).to_pylist() for column in (keys, old, new))
+    raise QuestionError(
+        f"{plan.source} gives {len(other):,} of the study's items another text, so it may number other items alike. "
+        "Give each item an id of its own: add the column that tells them apart to --item, or name the text's column "
+        "there.",
+        "edited-texts",
+        [
+            Problem(f"item {shortened(key)} is {shortened(was)!r} in the study, but {shortened(now)!r} here")
+            for key, was, now in zip(*shown, strict=True)
+        ],
+    )
 
 
 def is_same_reference(old: str | None, new: str) -> bool:

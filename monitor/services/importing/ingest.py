@@ -12,12 +12,14 @@ from monitor.readers.limits import PROBLEMS_LISTED
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Study, now
 from monitor.services.declared import to_keep
-from monitor.services.importing import checks, facts, marks
+from monitor.services.importing import facts, marks
 from monitor.services.importing.cells import changes_of, named_cells
 from monitor.services.importing.comparing import Classified, Comparison
 from monitor.services.importing.copies import Copies
 from monitor.services.importing.mapping import remember
+from monitor.services.importing.moved_times import check_times
 from monitor.services.importing.names import Names
+from monitor.services.importing.numbered_rows import check_numbered_rows
 from monitor.services.importing.plan import ImportPlan
 from monitor.services.importing.rules import Outcome
 from monitor.services.importing.summary import EXAMPLES, ImportSummary
@@ -62,8 +64,8 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     marks.require_rated(_only(reading.ratings, changed), news, earlier)
     found = comparison.classified(news, earlier)
     copies.find_alike(earlier)
-    checks.check_times(copies, reading, rows, found, earlier)
-    checks.check_numbered_rows(copies, reading, rows, found, is_new=to_numpy(had["id"].is_null()))
+    check_times(copies, reading, rows, found, earlier)
+    check_numbered_rows(copies, reading, rows, found, is_new=to_numpy(had["id"].is_null()))
     vanished = copies.vanished(rows)
 
     fresh = _only(found.rows, found.outcome != Outcome.DUPLICATE)

@@ -7,12 +7,18 @@ from monitor.errors import Problem, UserError
 
 Answer = Literal["edited-texts", "repeats", "new-items", "revisions"]
 
+LETTERS_SHOWN = 80
 STATEMENTS: dict[Answer, str] = {
     "edited-texts": "These are the same items, and their texts were edited",
     "repeats": "The raters did rate these items again",
     "new-items": "These are other items",
     "revisions": "These are the same items, and the raters changed their ratings",
 }
+
+
+def shortened(text: str) -> str:
+    """For an example in a question."""
+    return text if len(text) <= LETTERS_SHOWN else f"{text[:LETTERS_SHOWN]}…"
 
 
 def offer(answer: Answer, how: str) -> str:

@@ -36,7 +36,7 @@ class Cell:
 class ImportSummary:
     import_id: int | None  # None for a dry run, and where nothing was new
     counts: Mapping[str, int]  # rows by outcome, or by why they were left out: new, duplicate, revised, missing...
-    read: int = field(init=False)  # the sum of the counts
+    read: int = 0  # always the sum of the counts
     variables: list[str] = field(default_factory=list)
     new_raters: list[str] = field(default_factory=list)
     new_items: int = 0
