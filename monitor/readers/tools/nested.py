@@ -7,6 +7,7 @@ from typing import Any
 
 from monitor.errors import UserError
 from monitor.readers.codebook import Entry
+from monitor.readers.coding import rater_key
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.readers.records import Record, from_records
@@ -23,6 +24,11 @@ class Flattened:
     columns: dict[str, str] = field(default_factory=dict)  # each variable's name in the sheet, once that is read
     _rows: list[tuple[int, Record, Record, Record]] = field(default_factory=list)
     _number: int = 0
+    _spellings: dict[str, str] = field(default_factory=dict)
+
+    def variable(self, name: object) -> str:
+        """Its first spelling, since names that differ only in case or spacing must share a column."""
+        return self._spellings.setdefault(rater_key(str(name)), str(name))
 
     def add(self, about: Record, answers: Record, data: Record) -> None:
         """`about` has the tool's own fields, and `data` those of the item."""
@@ -35,7 +41,9 @@ class Flattened:
         for self._number, record in zip(rows, records, strict=True):
             try:
                 one(record)
-            except (KeyError, IndexError, TypeError, AttributeError) as error:
+            except UserError:
+                raise
+            except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError) as error:
                 raise UserError(
                     f"{file}, record {self._number}: this is not as {tool} writes it ({error!r}). Export it again."
                 ) from error

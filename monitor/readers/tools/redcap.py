@@ -43,8 +43,8 @@ def from_export(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet
 
     sheet = respelled(sheet, _KEY_COLUMNS)
     record = sheet.names[0]
-    statuses = _statuses(sheet, options, codebook)
     sheet = sheet.without(~sheet[record].where(lambda one: one.endswith(("--1", "--2"))), "merged or single records")
+    statuses = _statuses(sheet, options, codebook)
     sheet = _with_tick_boxes(sheet, boxes, statuses)
     own = {record, *(name for field in sheet.declared for name in boxes[field].values())}
     fields = [name for name in sheet.names if name not in own and _is_field(name, statuses)]

@@ -54,7 +54,7 @@ def with_unticked_questions(sheet: Sheet, others: Sequence[Sheet], options: Read
     alike = [other for other in others if other.tool == sheet.tool and other is not sheet]
     known = options.value or (*codebook, *(name for other in alike for name in other.defaults.value))
     silent = {}
-    for name in known:
+    for name in dict.fromkeys(known):
         column = sheet.find(name)
         patterns = (key for key in sheet.submitted if key.endswith("*") and name.startswith(key[:-1]))
         key = column or next(patterns, "")

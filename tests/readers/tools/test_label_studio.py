@@ -190,6 +190,15 @@ def test_a_flat_choice_beside_single_regions_is_asked_about():
     assert column(read(records, value=("sharp",))) == ["yes", "no"]
 
 
+def test_an_annotators_free_text_is_not_the_items_text():
+    records = [
+        record | {"id": number, "why": f"Because of reason {number} of {record['annotator']}"}
+        for number in range(30)
+        for record in flat({"tone": "a"}, {"tone": "b"})
+    ]
+    assert read(records).items["text"].null_count == 30
+
+
 def test_annotations_of_a_deleted_user_are_left_out_and_counted():
     tasks = [task(1, [ticks("a")], [ticks("b")])]
     tasks[0]["annotations"][1]["completed_by"] = None

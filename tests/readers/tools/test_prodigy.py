@@ -67,6 +67,11 @@ def test_nothing_accepted_is_the_empty_set_only_in_a_multiple_choice():
         assert column(read(jsonl(examples))) == values
 
 
+def test_two_spellings_of_a_label_are_one_variable():
+    examples = [example(1, "set-R1", label="SPAM"), example(1, "set-R2", label=" SPAM ")]
+    assert column(read(jsonl(examples)), "variable") == ["SPAM"] * 2
+
+
 def test_each_answer_is_counted_once():
     spans = {"_view_id": "ner_manual", "spans": [{"start": 0, "end": 3}]}
     examples = [

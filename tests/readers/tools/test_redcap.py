@@ -49,7 +49,7 @@ def test_double_entry_leaves_out_merged_records():
     ],
 )
 def test_only_a_forms_own_complete_column_is_a_status(header, first, second):
-    reading = read(f"record_id,{header}\n7--1,{first}\n7--2,{second}\n")
+    reading = read(f"record_id,{header}\n7--1,{first}\n7--2,{second}\nTotal,4,6,4\n")
     assert sorted(name.lower()[:4] for name in reading.codebook) == ["cour", "pain"]
 
 

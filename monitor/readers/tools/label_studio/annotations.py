@@ -1,5 +1,6 @@
 """A sheet with a row for each annotation, from whichever format it came."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +16,11 @@ OWN_COLUMNS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "
 UNOPENED = "tasks with no annotation"
 
 
-def annotations(sheet: Sheet, answers: tuple[str, ...], options: ReadOptions) -> Sheet:
+def annotations(sheet: Sheet, answers: tuple[str, ...], unread: Collection[str], options: ReadOptions) -> Sheet:
+    """`unread` are the columns that annotators filled in, and that are neither ratings nor the task's data."""
     sheet = without_unnamed(sheet, "annotator", options)
-    data = [name for name in sheet.names if name not in (*OWN_COLUMNS, ITEM_INDEX, RESULTS, *answers, *options.value)]
+    not_data = {*OWN_COLUMNS, ITEM_INDEX, RESULTS, *answers, *unread, *options.value}
+    data = [name for name in sheet.names if name not in not_data]
     if "annotation_id" in sheet.cells:
         sheet = sheet.with_columns({"source_id": sheet["annotation_id"]})
     sheet = exported(sheet, TOOL, data, item=("id",), rater="annotator", time="created_at", value=answers)

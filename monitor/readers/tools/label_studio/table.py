@@ -61,7 +61,7 @@ def from_table(sheet: Sheet, options: ReadOptions, codebook: Codebook) -> Sheet 
     ticked = [name for name in {*answers, *named} if controls.get(name, "choices") in TICKED]
     unanswered = [name for name in columns if not len(sheet[name].texts)]
     sheet = replace(sheet, declared={name: Entry(LEVELS[control]) for name, control in controls.items()})
-    return annotations(all_submitted(sheet, ["*", *ticked, *unanswered]), tuple(answers), options)
+    return annotations(all_submitted(sheet, ["*", *ticked, *unanswered]), tuple(answers), differing, options)
 
 
 def _results(cell: str) -> list[object]:

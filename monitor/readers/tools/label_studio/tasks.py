@@ -38,16 +38,18 @@ def from_tasks(
 ) -> Sheet:
     """`config` is the project's labelling configuration, which an export does not hold."""
     declared = tick_any_controls(config)
-    project = _Project(declared or {})
+    flat = Flattened()
+    project = _Project({flat.variable(name): control for name, control in (declared or {}).items()}, flat)
     project.look_over(tasks)
-    sheet = project.flat.read(file, TOOL, tasks, rows, project.add_task)
-    columns = project.flat.columns
+    sheet = flat.read(file, TOOL, tasks, rows, project.add_task)
+    columns = flat.columns
     of_items = np.array([index is not None for index, _ in project.rows], np.bool_)
     submitted = {columns[name]: project.shown(name) for name in project.ticked}
     if declared is None and not project.has_lists:  # with lists, a question could be about the task or each item
         submitted["*"] = ~of_items
     asked = {column: of_items == (name in project.per_item) for name, column in columns.items() if project.per_item}
-    sheet = annotations(replace(sheet, asked=asked, submitted=submitted), sheet.defaults.value, options)
+    references = [f"{name}_reference" for name in columns]
+    sheet = annotations(replace(sheet, asked=asked, submitted=submitted), sheet.defaults.value, references, options)
     if both := project.per_item & project.per_task:
         doubt = (
             f"{listed(sorted(both))} is answered both for whole tasks and for their items. Export those tasks apart."
@@ -59,7 +61,7 @@ def from_tasks(
 @dataclass
 class _Project:
     tick_any: Mapping[str, TickAny]
-    flat: Flattened = field(default_factory=Flattened)
+    flat: Flattened
     per_item: set[str] = field(default_factory=set)
     per_task: set[str] = field(default_factory=set)
     ticked: set[str] = field(default_factory=set)
@@ -73,7 +75,7 @@ class _Project:
             self.ticked.add(name)
             (self.per_item if control.per_item else self.per_task).add(name)
         self.per_item.update(
-            str(result.get("from_name"))
+            self.flat.variable(result.get("from_name"))
             for task in _objects(tasks)
             for annotation in _objects(task.get("annotations") or task.get("completions"))
             for result in _objects(annotation.get("result"))
@@ -127,7 +129,8 @@ class _Project:
         found: dict[tuple[int | None, str], list[tuple[str, Record]]] = defaultdict(list)
         for result in results:
             if (control := control_of(result.get("value"))) and result.get("id") not in regions:
-                found[result.get(ITEM_INDEX), str(result["from_name"])].append((control, result["value"]))
+                index = None if result.get(ITEM_INDEX) is None else int(result[ITEM_INDEX])
+                found[index, self.flat.variable(result["from_name"])].append((control, result["value"]))
             else:
                 self.flat.left_out[OUT_OF_SCOPE] += 1
         answers: Answers = defaultdict(dict)

@@ -46,7 +46,7 @@ def from_examples(file: str, examples: Sequence[Record], rows: Sequence[int]) ->
             del data["image"]
         if only_highlights and example.get("spans"):
             about["spans"] = " ".join(f"{span.get('start')}-{span.get('end')}" for span in example["spans"])
-        variables.append(CHOICE if is_choice else str(example.get("label") or "answer"))
+        variables.append(CHOICE if is_choice else flat.variable(example.get("label") or "answer"))
         flat.levels.setdefault(variables[-1], None)
         if is_choice:
             offered = _named(example, [option.get("id") for option in example.get(OPTIONS) or ()])

@@ -91,7 +91,7 @@ def doubt_about_key(sheet: Sheet, survey: Survey, key: Key, options: ReadOptions
     if options.item_columns or not sheet.questions:
         return None
     chosen = f"{listed(sheet.questions)} were taken for the items"
-    others = [name for name in survey.wordings if name != key.rater and sheet[name].filled.mean() > 0.9]
+    others = [name for name in survey.wordings if name != key.rater and sheet[name].filled.sum() > 0.9 * len(sheet)]
     if key.rater == RESPONSE and not options.rater:
         if not (recurring := _recurring_ids(sheet, survey, others)):
             return None

@@ -58,14 +58,14 @@ def below_headers(sheet: Sheet) -> tuple[Sheet, Survey] | None:
     if sheet.names[0] == "V1" and wordings[:2] == ("ResponseID", "ResponseSet"):
         pairs = zip(sheet.names, wordings, strict=True)
         renamed = [_OLDEST_NAMES.get(own, own) if re.fullmatch(r"V(\d|10)", name) else name for name, own in pairs]
-        sheet = replace(sheet, cells=dict(zip(renamed, sheet.cells.values(), strict=True)))
+        sheet = replace(sheet, cells=Sheet.of(sheet.file, renamed, list(sheet.cells.values()), 1).cells)
     if not has_ids and not _has_wordings(dict(zip(map(names.squeeze, sheet.names), wordings, strict=True))):
         return None
     sheet = respelled(sheet, _READ)
     ids = {name: found for name, cell in zip(sheet.names, second, strict=True) if has_ids and (found := _id(cell))}
     survey = Survey({}, ids, any(re.match(r"FL_\d+_DO|DO-BR-FL", name) for name in sheet.names))
     asked = {
-        name: " ".join(wording.split())
+        name: " ".join(re.sub("[–—]", "-", wording).split())
         for name, wording in zip(sheet.names, wordings, strict=True)
         if not _OWN_COLUMNS.fullmatch(name) and not _OWN_IDS.fullmatch(survey.import_id(name))
     }
