@@ -10,6 +10,7 @@ from monitor.readers.reading import Reading
 from monitor.services.access import Study
 from monitor.services.calibration.history import calibration_history
 from monitor.services.codebook import codebook_of
+from monitor.services.importing.files import UnnamedVariableError
 from monitor.services.importing.questions import STATEMENTS, QuestionError
 from monitor.services.importing.summary import ImportSummary
 from monitor.services.importing.uploads import Content, Trial, Upload, store_upload, try_upload
@@ -35,6 +36,7 @@ OUTCOMES = {
     "revised": ("Revised", "A changed value. Agreement keeps the first; the final data set takes the latest."),
     "missing": ("Not rated", "Blank, or a value that means not rated."),
 }
+_NEW_OR_NOT = "Choose one, or type a new name"
 
 
 def upload_section(visit: Visit, name: str, study: Study | None) -> None:
@@ -47,17 +49,26 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
         forget_trial()
         return
     key = f"import_{turn}_{hash((study and study.id, *(file.file_id for file in files)))}"
-    upload = _with_content(Upload(name, tuple(map(source_of, files))), study, key)
+    choices = st.container(horizontal=True)
+    with choices:
+        upload = _with_content(Upload(name, tuple(map(source_of, files))), study, key)
+    upload = replace(upload, variable=(st.session_state.get(f"{key}_about") or "").strip() or None)
     options, codebook = st.session_state.get(f"{key}_mapping", (None, None))
-    answers = f"{key}_answers_{hash((upload.content, options))}"  # an answer holds for one way of reading it
+    answers = (
+        f"{key}_answers_{hash((upload.content, upload.variable, options))}"  # an answer holds for one way of reading it
+    )
     upload = replace(upload, options=options, codebook=codebook, confirmed=st.session_state.get(answers, ()))
     trial = _trial(visit, upload, study)
+    is_unnamed = isinstance(trial.error, UnnamedVariableError)
+    if is_unnamed or upload.variable or (trial.reading and trial.reading.unnamed_variable):
+        with choices:
+            _variable_field(trial, study, f"{key}_about")
 
     verdict = st.container()
-    with st.expander("Change how it is read", expanded=trial.error is not None or options is not None):
+    with st.expander("Change how it is read", expanded=bool(trial.error and not is_unnamed) or options is not None):
         _mapping_form(trial, upload, key)
     if trial.seen.columns:
-        st.caption(plain(f"The first rows of {files[0].name}"))
+        st.caption(plain(f"The first rows of {trial.seen.file}"))
         table(pd.DataFrame(trial.seen.rows, columns=trial.seen.columns), height=250 if trial.seen.rows[6:] else "auto")
     with verdict:
         if isinstance(question := trial.error, QuestionError):
@@ -66,6 +77,8 @@ def upload_section(visit: Visit, name: str, study: Study | None) -> None:
             if st.button(STATEMENTS[question.answer], icon=":material/check:"):
                 st.session_state[answers] = (*upload.confirmed, question.answer)
                 st.rerun()
+        elif isinstance(unnamed := trial.error, UnnamedVariableError):
+            st.warning(plain(f"{unnamed.doubt} Choose the variable above, or type a new name."), icon=":material/help:")
         elif trial.error:
             st.error(plain(f"{in_page_words(str(trial.error))} Nothing has been stored."), icon=":material/error:")
             problem_table(trial.error.problems, "problems")
@@ -79,16 +92,21 @@ def forget_trial() -> None:
 
 
 def _with_content(upload: Upload, study: Study | None, key: str) -> Upload:
-    with st.container(horizontal=True):
-        first = next((at for at, each in enumerate(CONTENTS) if each == st.query_params.get("holds")), 0)
-        content = st.selectbox("It holds", list(CONTENTS), first, CONTENTS.__getitem__, f"{key}_is", width=280)
-        if content != "calibration":
-            return replace(upload, content=content)
-        sets = [each.name for each in calibration_history(study) if not each.retired] if study else []
-        hint = "Choose one, or type a new name"
-        chosen = st.selectbox("Calibration set", sets, None, placeholder=hint, accept_new_options=True, width=280)
-        round_ = st.text_input(LABELS["calibration_round"], placeholder="Unless a column says it", width=280)
+    first = next((at for at, each in enumerate(CONTENTS) if each == st.query_params.get("holds")), 0)
+    content = st.selectbox("It holds", list(CONTENTS), first, CONTENTS.__getitem__, f"{key}_is", width=280)
+    if content != "calibration":
+        return replace(upload, content=content)
+    sets = [each.name for each in calibration_history(study) if not each.retired] if study else []
+    chosen = st.selectbox("Calibration set", sets, None, placeholder=_NEW_OR_NOT, accept_new_options=True, width=280)
+    round_ = st.text_input(LABELS["calibration_round"], placeholder="Unless a column says it", width=280)
     return replace(upload, content=content, calibration_set=chosen, calibration_round=round_.strip() or None)
+
+
+def _variable_field(trial: Trial, study: Study | None, key: str) -> None:
+    """For a sheet whose columns are named after the raters alone."""
+    hint = f"{', '.join(trial.reading.codebook)}, or type another" if trial.reading else _NEW_OR_NOT
+    known = list(codebook_of(study)) if study else []
+    st.selectbox("Variable that was rated", known, None, key=key, placeholder=hint, accept_new_options=True, width=280)
 
 
 def _trial(visit: Visit, upload: Upload, study: Study | None) -> Trial:

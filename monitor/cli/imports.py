@@ -88,7 +88,6 @@ def import_(
             is_file=True,
             dry_run=dry_run,
             on_progress=bar.update,
-            in_codebook=list(codebook),
             confirmed=confirmed,
         )
         summary = ingest_creating(database, OPERATOR, study_name, reading, plan)

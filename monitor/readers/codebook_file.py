@@ -1,6 +1,6 @@
 """A codebook as a table: a row for each category, or one row for a variable that lists none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
@@ -84,9 +84,13 @@ def read_codebook(source: Source) -> Codebook:
 
 def is_codebook(sheets: Sequence[Sheet]) -> bool:
     """Whether a file among files of ratings declares variables, and rates nothing."""
+    return all(is_codebook_header(sheet.names) for sheet in sheets)
+
+
+def is_codebook_header(columns: Iterable[str]) -> bool:
     known = {name for synonyms in _COLUMNS.values() for name in synonyms} | {"rules", "examples"}
-    headers = [set(map(squeeze, sheet.names)) for sheet in sheets]
-    return all(header <= known and "variable" in header and header & {"level", "definition"} for header in headers)
+    header = set(map(squeeze, columns))
+    return header <= known and "variable" in header and not header.isdisjoint(("level", "definition"))
 
 
 def codebook_in(sheets: Sequence[Sheet]) -> Codebook:

@@ -1,6 +1,7 @@
 """The ways in: files, frames and records all go sheet -> layout -> cells -> reading."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from types import MappingProxyType
@@ -11,7 +12,7 @@ from monitor.readers.assemble import assemble
 from monitor.readers.better_key import id_in_place_of_text
 from monitor.readers.cells import unfold
 from monitor.readers.codebook import Codebook
-from monitor.readers.codebook_file import codebook_in, is_codebook, overridden
+from monitor.readers.codebook_file import codebook_in, is_codebook, is_codebook_header, overridden
 from monitor.readers.formats import Source, load
 from monitor.readers.names import role_of
 from monitor.readers.options import ReadOptions
@@ -31,6 +32,7 @@ __all__ = [
     "Preview",
     "Source",
     "preview",
+    "preview_ratings",
     "read_files",
     "read_frame",
     "read_label_studio",
@@ -48,6 +50,7 @@ class Preview:
     columns: list[str]
     rows: list[list[str]]
     sheets: list[str]  # empty unless the file is a workbook of several
+    file: str = ""
 
 
 def read_files(
@@ -63,17 +66,18 @@ def read_files(
             if len(sources) == 1:
                 raise
             notes.append(f"{source.name} is empty.")
+    declared: Codebook = {}
     for sheets in filter(is_codebook, files):
-        codebook = overridden(codebook, codebook_in(sheets))
+        declared = overridden(declared, codebook_in(sheets))
         notes.append(f"{sheets[0].file} is read as the codebook.")
     files = [sheets for sheets in files if not is_codebook(sheets)]
     if not files:
         raise UserError(f"{' '.join(notes)} Give a file of ratings too.")
-    reading = _read(files, options, codebook)
+    reading = _read(files, options, overridden(codebook, declared))
     rated = set(reading.ratings["file"].unique().to_pylist())
     unrated = [sheets[0].file for sheets in files if rated.isdisjoint(sheet.place for sheet in sheets)]
     notes += [f"There are no ratings in {listed(unrated)}."] if unrated else []
-    reading = replace(reading, understood=(*reading.understood, *notes))
+    reading = replace(reading, understood=(*reading.understood, *notes), in_codebook=tuple(declared))
     if not len(reading.ratings):
         left_out = counted(reading.left_out)
         why = "It has no rows below the header."
@@ -136,7 +140,16 @@ def preview(source: Source, options: ReadOptions = _NO_OPTIONS) -> Preview:
     sheet = main_sheet([sheet for sheet in sheets if sheet.tab in options.sheet] or sheets)
     sheet = with_tool(sheet, options, _NO_CODEBOOK)
     columns = [column[:PREVIEW_ROWS].to_pylist() for column in sheet.cells.values()]
-    return Preview(sheet.names, [list(row) for row in zip(*columns, strict=True)], tabs)
+    return Preview(sheet.names, [list(row) for row in zip(*columns, strict=True)], tabs, source.name)
+
+
+def preview_ratings(sources: Sequence[Source], options: ReadOptions) -> Preview:
+    """Of the first file that is neither empty nor a codebook, or else of the last."""
+    for source in sources[:-1]:
+        with suppress(EmptyFileError):
+            if (seen := preview(source, options)).rows and seen.columns and not is_codebook_header(seen.columns):
+                return seen
+    return preview(sources[-1], options)
 
 
 def _read(

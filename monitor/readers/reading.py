@@ -61,6 +61,7 @@ class Reading:
     passed_over: tuple[str, ...] = ()  # columns on the raters' scale that `options.rater_columns` leaves out
     unnamed_variable: bool = False  # the columns are named after raters alone, so nothing says what they rated
     reference_places: Places | None = None  # of `references`, where they came from a file
+    in_codebook: tuple[str, ...] = ()  # the variables that a codebook file declared along with these ratings
 
     @property
     def places(self) -> Places:

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from monitor.services.importing.history import history
 from tests.dashboard.browsing import PATIENCE, Visitor
 from tests.dashboard.studies import drifting_rows
-from tests.support import as_csv, import_rows, run, serving, simulated_rows
+from tests.support import as_csv, import_csv, import_rows, run, serving, simulated_rows
 
 NAMES = {"R1": "![x](y) :smile: www.example.org", "R2": "<script>", "R3": "=1+1", "R4": "*R4*"}
 
@@ -70,3 +70,18 @@ def test_two_clicks_on_undo_undo_one_import(page, study, pause):
         expect(page.get_by_role("combobox", name="Undo an import")).to_have_value("", timeout=PATIENCE)
         lead.sees("History")
     assert [bool(each.undone_at) for each in history(study)] == [True, False]
+
+
+def test_a_second_sheet_with_a_column_per_rater_is_named_on_the_page(page, study):
+    import_csv(study, "item,R1,R2\na,yes,no\nb,no,no\n", name="relevant.csv")
+    lead = Visitor(page)
+    with serving(study.database.file) as address:
+        page.goto(f"{address}/import")
+        lead.sees("History")
+        lead.uploads("clear.csv", b"item,R1,R2\na,no,yes\nb,no,no\n")
+        lead.sees("Changed values")
+        (field := page.get_by_role("combobox", name="Variable that was rated")).fill("clear")
+        field.press("Enter")
+        lead.sees("Variables: clear.")
+        lead.presses("Import into", sees="Stored as import 2")
+    assert (history(study)[0].summary.variables, history(study)[0].summary.counts["new"]) == (["clear"], 4)

@@ -184,3 +184,16 @@ def test_the_history_pages_to_the_first_import_which_can_be_undone(open_page, st
     app = widget(open_page("import").number_input, "Page").set_value(2).run()
     click(widget(app.selectbox, "Undo an import").select(1).run(), "Undo import 1")
     assert [bool(each.undone_at) for each in history(study)] == [False, False, True]
+
+
+def test_a_sheet_with_a_column_per_rater_is_asked_for_its_variable(open_page, study):
+    import_csv(study, "item,rater,relevant,clear\na,R1,yes,no\n", ReadOptions(value=("relevant", "clear")))
+    app = upload(open_page("import"), "item,R1,R2\nc,no,no\n", "week 2.csv")
+    assert "Choose the variable above" in app.warning[0].value
+    widget(app.selectbox, "Variable that was rated").select("clear").run()
+    click(app, "Import into")
+    assert (history(study)[0].summary.variables, history(study)[0].summary.counts["new"]) == (["clear"], 2)
+
+
+def test_a_proposed_key_is_put_in_the_pages_words():
+    assert in_page_words("use --item paper --item 'study no'.") == "use “Item” paper, 'study no'."

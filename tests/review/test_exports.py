@@ -116,6 +116,10 @@ def fill_tangled(study, timed):
     import_rows(study, list(rows(range(7, 11), RATERS[:1], 2)), kind=Kind.CORRECTION)
     import_rows(study, list(rows(range(12, 18), RATERS[:3], 1, round="wave 2")))
     import_rows(study, list(rows([24, 25], ["x-"])))
+    import_rows(
+        study,
+        [{"item": "001", "rater": "bot", "variable": "free", "value": None, "reference": "maybe"}, next(rows([0]))],
+    )
     import_rows(study, [*rows(range(26, 36), RATERS[:3]), *rows([26], RATERS[:1], 1)])
     for shift in (1, 2):
         import_rows(study, list(rows([1, 2], RATERS[:1], shift)), kind=Kind.RECODE)
@@ -207,7 +211,7 @@ def test_a_filled_in_recode_list_comes_back_with_no_options_and_moves_no_figure(
 
 
 def test_no_option_turns_a_recode_list_into_ratings(study):
-    import_csv(study, "item,rater,value\nx,R1,a;b\ny,R1,b\n", ReadOptions(level="multilabel"))
+    import_csv(study, "item,rater,value\nx,R1,a;b;c\ny,R1,b\n", ReadOptions(level="multilabel"))
     sheet = "item,variable,rater,original,recode\nx,value,R2,a + b,b + c\ny,value,R2,b,\n"
     summary = import_csv(study, sheet, ReadOptions(value=("original",), blank_means="a"), kind=Kind.CORRECTION)
     assert (summary.counts["recoded"], summary.counts["new"]) == (1, 0)

@@ -26,6 +26,10 @@ from monitor.store import items
 class UnnamedVariableError(UserError):
     """A sheet with a column for each rater could be about any of several variables."""
 
+    def __init__(self, doubt: str) -> None:
+        super().__init__(f"{doubt} Name the variable, new or not, with --value.")
+        self.doubt = doubt
+
 
 def read_for_study(
     study: Study | None,
@@ -41,7 +45,7 @@ def read_for_study(
     if references:
         if len(sources) > 1:
             raise UserError("Import reference values one file at a time.")
-        return read_references(sources[0], options, declared)
+        return replace(read_references(sources[0], options, declared), in_codebook=tuple(codebook or ()))
     remembered = remembered_options(study) if study and recall else None
     if sheets := read_returned(study, sources):
         # The next ordinary file is read as before: by the study's mapping, or by the caller's own.
@@ -51,7 +55,7 @@ def read_for_study(
         reading = _with_items_as_named(study, sources, reading, declared)
     if study and recall and reading.unnamed_variable and not options.value:
         reading = _with_its_variable(study, sources, reading, declared)
-    return reading
+    return replace(reading, in_codebook=(*reading.in_codebook, *(codebook or ())))
 
 
 def _by_mapping(
@@ -61,9 +65,8 @@ def _by_mapping(
     remembered: ReadOptions | None,
     declared: Codebook,
 ) -> Reading:
-    # Beside raters' columns, --value names the variable and no column.
-    own_columns = replace(options, value=()) if remembered and remembered.rater_columns else options
-    if remembered is None or remembered == ReadOptions() or names_columns(own_columns):
+    # --value alone picks or names the variable of a file that is otherwise like the last.
+    if remembered is None or remembered == ReadOptions() or names_columns(replace(options, value=())):
         reading = read_files(sources, options, declared)
         # Left out by choice, so the next file need not ask about them.
         return replace(reading, options=replace(reading.options, ignore=reading.options.ignore + reading.passed_over))
@@ -141,8 +144,5 @@ def _with_its_variable(study: Study, sources: Sequence[Source], reading: Reading
             if is_unlike
             else f"the study has {listed(variables)}"
         )
-        raise UnnamedVariableError(
-            f"{name} does not say which variable its raters' columns are about, and {why}. Name the variable, new or "
-            "not, with --value."
-        )
+        raise UnnamedVariableError(f"{name} does not say which variable its raters' columns are about, and {why}.")
     return reading

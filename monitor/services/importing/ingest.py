@@ -23,6 +23,7 @@ from monitor.services.importing.numbered_rows import check_numbered_rows
 from monitor.services.importing.plan import ImportPlan
 from monitor.services.importing.rules import Outcome
 from monitor.services.importing.summary import EXAMPLES, ImportSummary
+from monitor.services.importing.used_values import require_used_values
 from monitor.services.ledger import Variable
 from monitor.services.studies import ensure_study
 from monitor.stats.ratings import Ints, Mask
@@ -48,9 +49,10 @@ def ingest_creating(database: Database, actor: Actor, name: str, reading: Readin
 
 def store_reading(connection: Connection, study: Study, reading: Reading, plan: ImportPlan) -> ImportSummary:
     """The import itself, inside the caller's `study.writing()`."""
+    reading.require_raters("cannot be stored")
     import_id = begin_import(connection, study, plan.source, polled_from=plan.polled_from)
     names = Names(connection, study, import_id)
-    variables = names.variables(reading, plan.in_codebook)
+    variables = names.variables(reading)
     item_ids, had = names.items(reading.items)
     rows = _with_ids(reading, plan, names, variables, item_ids)
     names.adopt_standings(reading.ratings)
@@ -62,6 +64,8 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     news, known_items = _only(rows, changed), item_ids[to_numpy(had["id"].is_valid())]
     earlier = ratings.of_items(connection, known_items[np.isin(known_items, to_numpy(news["item_id"]))].tolist())
     marks.require_rated(_only(reading.ratings, changed), news, earlier)
+    if (to_numpy(rows["kind"]) == Kind.RECODE).all():  # also true of a file of references alone
+        require_used_values(connection, study, reading)
     found = comparison.classified(news, earlier)
     copies.find_alike(earlier)
     check_times(copies, reading, rows, found, earlier)

@@ -1,6 +1,5 @@
 """Giving the names in a reading their ids in a study, and adding those that are new."""
 
-from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -38,10 +37,10 @@ class Names:
     new_items: int = 0
     restated: dict[str, Any] = field(default_factory=dict)  # as `before`, for what it declares that stood already
 
-    def variables(self, reading: Reading, in_codebook: Collection[str] = ()) -> dict[str, Variable]:
-        """By the reading's spelling, with its declarations saved. `in_codebook` are those of a codebook file."""
+    def variables(self, reading: Reading) -> dict[str, Variable]:
+        """By the reading's spelling, with its declarations saved."""
         known = {variable.id for variable in read_variables(self.connection, self.study)}
-        listed = set(map(rater_key, in_codebook))
+        listed = set(map(rater_key, reading.in_codebook))
         by_option = [name for name in ("level", "categories") if getattr(reading.options, name)]
         found = {}
         stored = ensure_variables(self.connection, self.study, list(reading.codebook))

@@ -18,5 +18,4 @@ class ImportPlan:
     dry_run: bool = False
     on_progress: Callable[[int], None] = lambda rows: None
     polled_from: int | None = None  # the id of the polled source; two may hold files of one name
-    in_codebook: Collection[str] = ()  # the variables that a codebook file of this import declares
     confirmed: Collection[Answer] = ()

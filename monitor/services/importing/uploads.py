@@ -6,7 +6,7 @@ from typing import Literal
 from monitor.errors import UserError
 from monitor.readers.codebook_file import read_codebook
 from monitor.readers.options import ReadOptions
-from monitor.readers.read import Preview, Source, preview
+from monitor.readers.read import Preview, Source, preview_ratings
 from monitor.readers.reading import Reading
 from monitor.services.access import Actor, Role
 from monitor.services.calibration.returned import Returned, store_sheets
@@ -31,21 +31,21 @@ class Upload:
     calibration_set: str | None = None
     calibration_round: str | None = None
     confirmed: tuple[Answer, ...] = ()
+    variable: str | None = None  # what a sheet with a column per rater is about
 
     def plan(self) -> ImportPlan:
         if self.content == "calibration" and not self.calibration_set:
             raise UserError("Name the calibration set that these ratings are of.")
         names, kind = ", ".join(file.name for file in self.files), _KINDS.get(self.content, Kind.RATING)
         plan = ImportPlan(names, kind, self.calibration_set, self.calibration_round, is_file=True)
-        declared = list(read_codebook(self.codebook)) if self.codebook else []
-        return replace(plan, in_codebook=declared, confirmed=self.confirmed)
+        return replace(plan, confirmed=self.confirmed)
 
 
 @dataclass(frozen=True)
 class Trial:
     """How far a dry run got. It has either a `summary` or an `error`."""
 
-    seen: Preview = field(default_factory=lambda: Preview([], [], []))  # of the first file
+    seen: Preview = field(default_factory=lambda: Preview([], [], []))  # of the first file of ratings
     reading: Reading | None = None
     summary: ImportSummary | None = None
     error: UserError | None = None
@@ -53,6 +53,8 @@ class Trial:
 
 def try_upload(database: Database, actor: Actor, upload: Upload) -> Trial:
     study, options, trial = find_study(database, actor, upload.study_name), upload.options or ReadOptions(), Trial()
+    if upload.variable:
+        options = replace(options, value=(upload.variable,))
     if study:
         study.require(Role.LEAD)
     else:
@@ -67,7 +69,7 @@ def try_upload(database: Database, actor: Actor, upload: Upload) -> Trial:
     except UserError as error:
         trial = replace(trial, error=error.with_traceback(None))
     try:
-        return replace(trial, seen=preview(upload.files[0], options))
+        return replace(trial, seen=preview_ratings(upload.files, options))
     except UserError:  # then reading it has failed too, and says why
         return trial
 
