@@ -107,15 +107,15 @@ def _refuse(rows: Rows, repeats: Repeats, faulty: Mask, added: Sequence[str], co
         )
     else:
         remedy = (
-            "They differ from the earlier one. If more columns identify an item, repeat --item; if a column tells them "
-            "apart, name it with --variable, --round or --time; if an item can have several labels, use --level "
-            "multilabel."
+            "If more columns identify an item, repeat --item; if a column tells them apart, name it with --variable, "
+            "--round or --time; if an item can have several labels, use --level multilabel."
         )
         if len(rows["source"].texts) > 1 and not rows.options.rater_from_file:
             remedy += " If each file is one rater's, use --rater-from-file."
+    verb = "differ from" if repeats.changed[faulty].all() else "follow"
     raise UserError(
-        f"{rows.places.files(faulty)}: {faulty.sum():,} of {len(rows):,} ratings are of an item and variable that the "
-        f"same rater has rated before. {remedy}{confirm}",
+        f"{rows.places.files(faulty)}: {faulty.sum():,} of {len(rows):,} ratings {verb} an earlier one of the same "
+        f"rater, item and variable. {remedy}{confirm}",
         repeats.problems(rows, faulty),
     )
 

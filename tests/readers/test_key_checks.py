@@ -68,7 +68,7 @@ def test_files_that_number_their_own_items_are_not_revisions_of_each_other():
         for week in (1, 2)
     }
     error = refusal(files)
-    assert "same rater has rated before" in str(error)
+    assert "differ from an earlier one of the same rater" in str(error)
     assert "of week1.csv" in str(error.problems[0])
 
 
