@@ -26,7 +26,7 @@ from monitor.readers.roles import (
 from monitor.readers.sheet import Sheet, counted, listed
 from monitor.readers.wide import UNNAMED_VARIABLE, Block, rater_blocks
 
-_FEW_REFERENCES = 20
+_FEW_VALUES = 20
 
 
 class NoRatingsError(UserError):
@@ -154,15 +154,17 @@ def _first_column(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
     column = sheet[free[0]]
     if free[0] == sheet.names[0] and len(column.texts) == column.filled.sum():
         return (free[0],)
-    # With no header, the other columns are most likely further ratings.
-    return () if options.no_header and free[0] != sheet.names[0] else text_as_item(sheet, options)
+    # With no header, the other columns may be the ratings of further variables.
+    if options.no_header and (free[0] != sheet.names[0] or len(column.texts) <= _FEW_VALUES):
+        return ()
+    return text_as_item(sheet, options)
 
 
 def _holds_references(sheet: Sheet, name: str, blocks: Sequence[Block]) -> bool:
     """In a screening sheet, `Reference` is the citation."""
     if len({block.variable for block in blocks}) > 1:
         return False
-    if len(sheet[name].texts) <= _FEW_REFERENCES or matches(sheet[name].texts, r"[-+\d.,]+").any():
+    if len(sheet[name].texts) <= _FEW_VALUES or matches(sheet[name].texts, r"[-+\d.,]+").any():
         return True
     rated = {match_key(text) for block in blocks if block.value for text in sheet[block.value].distinct()}
     return not rated.isdisjoint(map(match_key, sheet[name].distinct()))

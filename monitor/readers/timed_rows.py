@@ -22,6 +22,9 @@ def refuse_timed_rows(rows: Rows, repeats: Repeats) -> None:
     options, sheet = rows.options, rows.parts[0].sheet
     chosen = [name for name in (*options.item, options.round) if name]
     starts = [name for name in (*chosen, *rows.unread()) if names.is_start(name) and holds_only(sheet, name, _POSITION)]
+    has_end = any(map(names.is_end, sheet.names))
+    if options.time and names.is_start(options.time) and not names.role_of(options.time) and has_end:
+        starts.append(options.time)  # events that are timed by the clock
     key = [name for name in options.item if name not in starts and not names.is_end(name)]
     if not starts or not key or (starts[0] not in chosen and not repeats.again.any()):
         return
@@ -30,9 +33,10 @@ def refuse_timed_rows(rows: Rows, repeats: Repeats) -> None:
         rating = [recording, *rows.of_roles("rater", "variable")]
         further = count_distinct(*rating, start) - count_distinct(*rating)
     else:  # with no end, a lone column of seconds may be the time that each rating took
-        again = repeats.again & repeats.soon & (repeats.changed | any(map(names.is_end, sheet.names)))
+        again = repeats.again & repeats.soon & (repeats.changed | has_end)
         further = int(np.count_nonzero(again & (start.codes != start.codes[repeats.earlier])))
-    if not is_common(further, len(rows)):
+    # A form also records when it was begun and ended, and a few forms are sent twice.
+    if not is_common(further, len(rows)) or (starts[0] == options.time and 2 * further < len(rows)):
         return
     shared, possible = _shared_starts(recording, start, rows["rater"])
     if starts[0] in options.item and shared >= _SHARED_IN_KEY * possible:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def agreement(
     frame: "pd.DataFrame",
-    level: Level | None = "nominal",
+    level: Level | None = None,
     categories: Iterable[object] | None = None,
     *,
     master: str | None = None,
@@ -42,7 +42,7 @@ def agreement(
 
 def detect_drift(
     frame: "pd.DataFrame",
-    level: Level | None = "nominal",
+    level: Level | None = None,
     categories: Iterable[object] | None = None,
     *,
     target: float = Watch.target,

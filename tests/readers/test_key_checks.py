@@ -163,3 +163,8 @@ def test_timed_events_are_never_taken_for_one_rating(options):
 def test_fixed_intervals_are_items():
     content = events(lambda number, who: 5 * number)
     assert len(read(content, item=proposed_key(refusal(content))).items) == 60
+
+
+def test_events_that_are_timed_by_the_clock_are_not_repeats():
+    content = table("video,rater,start,end,code", lambda at: (at % 3, f"R{at % 2}", at_minute(at), "", at % 5), 60)
+    assert "timed events" in str(refusal(content, item=("video",), time="start"))

@@ -19,6 +19,10 @@ def test_with_no_header_every_row_is_read_and_columns_go_by_number(content):
     assert column(reading, "row")[::2] == [1, 2, 3, 4, 5]
 
 
+def test_with_no_header_a_later_pair_of_columns_can_be_the_raters():
+    assert "".join(column(read("1,1,2,2\n1,2,3,2\n", no_header=True, rater_columns=("3", "4")))) == "2232"
+
+
 def test_a_long_file_with_no_header():
     reading = read("r0,seg0,53\nr1,seg0,48\n", no_header=True, rater="1", item=("2",), value=("3",))
     assert rows(reading) == [("seg0", "r0", "53"), ("seg0", "r1", "48")]
