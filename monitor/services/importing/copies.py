@@ -115,6 +115,8 @@ class Copies:
                 yield had.filter(to_arrow(matching_rows(had, cells) < 0))
         for other in file.alike:
             had = self.comparison.cells(self.saved.rows(other))
+            if had.equals(own[: len(had)]):
+                continue
             had = had.filter(to_arrow(matching_rows(had.drop_columns("item_id"), own) >= 0))
             if 2 * np.count_nonzero(matching_rows(had, own) >= 0) > len(had):
                 yield had.filter(to_arrow(matching_rows(had, cells) < 0))

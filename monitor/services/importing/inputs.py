@@ -19,6 +19,7 @@ from sqlalchemy import Connection
 
 from monitor.arrow import to_arrow, to_numpy
 from monitor.services.grouping import first_alike, matching_rows
+from monitor.services.importing.comparing import among
 from monitor.stats.ratings import Ints, Mask
 from monitor.store import inputs, ratings, records
 from monitor.store.columns import Kind
@@ -32,6 +33,7 @@ _RATED = {"rater_id": pa.int32(), "rated_at": pa.int64(), "round_id": pa.int32()
 RATINGS = pa.unify_schemas([FACTS, pa.schema(_RATED | {"source_id": pa.string()})])
 TABLES_KEPT = 16  # enough for the bases of one copy to serve the next
 ROWS_A_BATCH = 250_000
+ROWS_SAMPLED = 5_000  # to choose among bases
 
 
 @dataclass
@@ -104,7 +106,9 @@ class Inputs:
         if not new.changed.all():
             previous = new.copies[-1]
             return self._as_copy(rows, previous, new.changed) | {"previous_id": previous.id}
-        shared = {each: np.count_nonzero(matching_rows(rows, self.rows(each)) >= 0) for each in new.alike}
+        sample = rows.take(to_arrow(np.arange(0, len(rows), len(rows) // ROWS_SAMPLED + 1)))
+        others = {each: among(self.rows(each), to_numpy(sample["item_id"])) for each in new.alike}
+        shared = {each: np.count_nonzero(matching_rows(sample, others[each]) >= 0) for each in new.alike}
         if not any(shared.values()):
             return _pack(rows)
         return self._as_copy(rows, max(shared, key=shared.__getitem__), ~new.changed)
