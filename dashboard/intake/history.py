@@ -19,7 +19,7 @@ def history_section(study: Study) -> None:
         return
     st.subheader("History", anchor=False)
     listing, controls = st.container(), bar()
-    page = controls.number_input(f"Page, of {pages}", 1, pages, width=140) if pages > 1 else 1
+    page = controls.number_input(f"Page (1 to {pages})", 1, pages, width=140) if pages > 1 else 1
     imports = history(study, page)
     rows = [
         {

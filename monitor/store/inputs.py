@@ -38,10 +38,14 @@ def named(connection: sa.Connection, study_id: int, kind: str, digest: str, poll
     return connection.execute(_standing(study_id, kind).where(*same).order_by(import_inputs.c.id)).all()
 
 
-def latest(connection: sa.Connection, study_id: int, kind: str, source: str) -> Sequence[Row]:
-    """The last standing input from that source, if there is one."""
+def latest(connection: sa.Connection, study_id: int, kind: str, source: str, limit: int = 1) -> Sequence[Row]:
+    """The last standing inputs from that source, newest first."""
     query = _standing(study_id, kind).where(imports.c.source == source)
-    return connection.execute(query.order_by(import_inputs.c.id.desc()).limit(1)).all()
+    return connection.execute(query.order_by(import_inputs.c.id.desc()).limit(limit)).all()
+
+
+def of_import(connection: sa.Connection, import_id: int, kind: str) -> Sequence[Row]:
+    return connection.execute(_DESCRIBED.where(imports.c.id == import_id, import_inputs.c.kind == kind)).all()
 
 
 def holding(connection: sa.Connection, import_id: int, position: int) -> Row | None:

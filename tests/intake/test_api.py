@@ -258,3 +258,13 @@ def test_a_batch_with_other_texts_is_refused_until_it_is_confirmed(client):
     post(client, first)
     assert len(problems(refused := post(client, second))) == 9 and "confirm=edited-texts" in refused.json()["error"]
     assert post(client, second, confirm="edited-texts").json()["changed_items"] == 9
+
+
+def test_a_batch_that_is_sent_again_reverts_nothing_that_others_changed(client, study):
+    first = [ONE | {"text": "Old"}]
+    for rows in (first, [ONE | {"item": "b"}]):
+        post(client, rows)
+    import_csv(study, "item,rater,value,text\na,R1,no,New\n")
+    again = post(client, first).json()
+    assert (again["import_id"], again["unchanged_since"], again["changed_items"]) == (None, 1, 0)
+    assert ratings_of(study, final=True)["aR1"] == "no"

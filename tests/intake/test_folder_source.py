@@ -326,3 +326,14 @@ def test_a_file_whose_times_have_moved_comes_in_once_the_earlier_import_is_undon
     assert polled(study).parts[0].question == "repeats"
     undo_import(study)
     assert (states(study), stored(study)) == ({"week.csv": "imported"}, 9)
+
+
+def test_a_file_that_asks_twice_keeps_the_first_answer(study, inbox):
+    text = "item,rater,value,time,text\n" + "".join(f"{n},R1,x,2026-03-02 09:0{n},First {n}\n" for n in range(9))
+    import_csv(study, text)
+    watch(study, inbox)
+    (inbox / "week.csv").write_text(text.replace("First", "Second").replace(" 09:", " 10:"))
+    for answer in ("edited-texts", "repeats"):
+        assert polled(study).parts[0].question == answer
+        poll(study, "feed", [answer])
+    assert stored(study) == 18

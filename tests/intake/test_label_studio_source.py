@@ -13,6 +13,7 @@ from monitor.services.codebook import save_variable
 from monitor.services.raters import list_raters
 from monitor.services.sources.manage import add_source
 from tests.intake.polls import polled, stored
+from tests.services.stored import ratings_of
 from tests.support import free_port, import_csv
 
 LEGACY, PERSONAL = "0123abcd" * 5, "head.refresh-claims.signature"
@@ -172,3 +173,12 @@ def test_failures_say_what_to_do_and_never_quote_the_token(study, server, caplog
     sources["not Label Studio's"] = connect(study, server.url)
     assert all(remedy in source.error for remedy, source in sources.items())
     assert not any(token in f"{sources} {caplog.text}" for token in ("hunter2", LEGACY))
+
+
+def test_an_annotation_that_goes_x_y_x_ends_as_x(study, server):
+    connect(study, server.url)
+    for choice in ("neg", "pos"):
+        server.tasks[0]["annotations"][0] = annotation(1, 1, choice)
+        server.tasks[0]["updated_at"] = next(server.clock)
+        assert "1 revised" in polled(study).parts[0].message
+    assert ratings_of(study, final=True) == ratings_of(study)

@@ -120,6 +120,8 @@ class Imports(RuleBasedStateMachine):
         if not (cells := dict(one_spelling.values())):
             return
         facts = {fact: value for fact, value in (facts | fact_edits).items() if fact[0] in {c[0] for c in cells}}
+        if not name and (first_sent := self.first_sending(cells, corrects)):
+            facts = dict(first_sent.facts)
         self.files[name] = cells, facts
         rows = [
             {"item": item, "rater": rater, "round": round_, "value": value}
@@ -131,12 +133,22 @@ class Imports(RuleBasedStateMachine):
         before = self.every_import()
         summary = ingest(self.study, read_records(rows, OPTIONS, codebook_of(self.study), name="rows"), plan)
         step = Step(None, name, tuple(cells.items()), tuple(facts.items()), corrects, self.merged)
+        if not name and first_sent:
+            assert (summary.counts["duplicate"], self.every_import()) == (len(rows), before)
+            return
         assert +Counter(summary.counts) == +Model.after([*self.steps, step]).counts[-1]
         assert summary.read == len(rows)
         if made := self.every_import() - before:
             self.steps.append(Step(**vars(step) | {"id": made.pop()}))
         else:  # only the repetition of an import is no import of its own
             assert any(each.name == name and each.cells == step.cells for each in self.steps)
+
+    def first_sending(self, cells, corrects):
+        """The last batch that spoke of any of these cells, if it held just these rows."""
+        own = {meant(cell, self.merged) for cell in cells}
+        batches = (step for step in reversed(self.steps) if not step.name)
+        last = next((step for step in batches if any(meant(cell, self.merged) in own for cell, _ in step.cells)), None)
+        return last if last and (last.cells, last.corrects) == (tuple(cells.items()), corrects) else None
 
     @precondition(lambda self: self.steps)
     @rule(data=st.data())

@@ -186,11 +186,15 @@ def test_a_file_whose_misspelt_rater_was_merged_and_then_fixed_lacks_nothing(any
 def test_a_file_that_numbers_other_items_alike_is_stopped_with_examples(any_study):
     import_csv(any_study, with_texts([f"First {n}" for n in range(20)], "A"))
     other = with_texts([f"Second {n}" for n in range(20)], "B")
-    with pytest.raises(QuestionError, match=r"20 of the study's items.*--item.*--confirm edited-texts") as question:
+    with pytest.raises(
+        QuestionError, match=r"20 of the study's items.*'item' and 'text' with --item.*--confirm edited-texts"
+    ) as question:
         import_csv(any_study, other, name="batch 2.csv")
-    assert str(question.value.problems[0]) == "item 0 is 'First 0' in the study, but 'Second 0' here"
+    assert str(question.value.problems[0]) == "batch 2.csv, row 2: item 0 is 'Second 0', but 'First 0' in the study"
     assert (len(history(any_study)), item_rows(any_study)["0"].text) == (1, "First 0")
     assert import_csv(any_study, other, name="batch 2.csv", confirmed=["edited-texts"]).changed_items == 20
+    undo_import(any_study)
+    assert import_csv(any_study, other, ReadOptions(item=("item", "text")), "batch 2.csv").new_items == 20
 
 
 def test_retouched_texts_and_a_few_edited_ones_ask_nothing(study):

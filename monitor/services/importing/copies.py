@@ -20,6 +20,7 @@ from monitor.store.columns import Kind
 from monitor.store.inputs import InputKind
 from monitor.store.records import Row
 
+BATCHES_RECALLED, LARGEST_RECALLED = 20, 10_000  # how far a batch pays to look back for its first sending
 LATEST_TRIED = 3  # imports that may be a file's copy under another name, besides the one with most of its ratings
 
 
@@ -33,18 +34,25 @@ class Copies:
     comparison: Comparison
     files: list[Input] = field(default_factory=list)
     facts: list[Input] = field(default_factory=list)
+    resent: int | None = None  # the import whose ratings a batch with no name sends again
 
     def __post_init__(self) -> None:
         self.saved = Inputs(self.connection)
 
     def of_ratings(self, places: pa.ChunkedArray, rows: pa.Table) -> Mask:
         """Takes the import's ratings in, and says which have changed. `places` has each one's file and sheet."""
+        if not (self.plan.is_file or self.plan.is_whole) and (batch := self._batch_resent(rows)):
+            self.resent = batch.import_id
+            return np.zeros(len(rows), dtype=bool)
         for name, start, stop in _files(whole(places), self.plan):
             self.files.append(self._input("ratings", name, start, rows[start:stop]))
         return np.concatenate([np.empty(0, dtype=bool), *(file.changed for file in self.files)])
 
     def of_facts(self, kind: InputKind, rows: pa.Table) -> Mask:
         """The same for its references or details."""
+        first_sent = inputs.of_import(self.connection, self.resent, kind) if self.resent else ()
+        if any(self.saved.holds_just(each, rows) for each in first_sent):
+            return np.zeros(len(rows), dtype=bool)
         self.facts.append(new := self._input(kind, self.plan.source, 0, rows))
         new.alike = self._comparable(new, inputs.latest(self.connection, self.study.id, kind, self.plan.source))
         return new.changed
@@ -73,6 +81,8 @@ class Copies:
 
     def repeated(self) -> int | None:
         """The import that this one only repeats."""
+        if self.resent:
+            return self.resent
         of_files = [self.saved.repeated(file, self.plan.source) for file in self.files]
         # The references and details of an import of schema 0001, or of a batch with no name, go by its ratings.
         by_ratings = bool(of_files) and all(each and not (each.is_complete and each.digest) for each in of_files)
@@ -98,6 +108,21 @@ class Copies:
         if new.copies:
             new.changed = self.comparison.changed(as_input(rows), self.saved.last_copy(new.copies))
         return new
+
+    def _batch_resent(self, rows: pa.Table) -> Row | None:
+        """A recent batch of just these rows, unless its sender has since said anything else of them."""
+        cells = self.comparison.cells(rows)
+        stored = ratings.of_items(self.connection, rows["item_id"][:1].to_pylist())
+        if not (matching_rows(cells[:1], self.comparison.cells(stored)) >= 0).any():
+            return None
+        for each in inputs.latest(self.connection, self.study.id, "ratings", self.plan.source, BATCHES_RECALLED):
+            if self.saved.holds_just(each, rows):
+                return each
+            if each.size > max(2 * len(rows), LARGEST_RECALLED):
+                break
+            if (matching_rows(cells, self.comparison.cells(self.saved.rows(each))) >= 0).any():
+                break
+        return None
 
     def _comparable(self, new: Input, others: Sequence[Row]) -> list[Row]:
         """A small batch must not pay for reading a large import."""

@@ -12,6 +12,8 @@ from monitor.readers.coding import match_key
 from monitor.readers.key_checks import is_common, other_texts
 from monitor.readers.limits import PROBLEMS_LISTED
 from monitor.readers.reading import Reading
+from monitor.readers.sheet import listed
+from monitor.services.grouping import positions_in
 from monitor.services.importing.copies import Copies
 from monitor.services.importing.inputs import FACTS
 from monitor.services.importing.plan import ImportPlan
@@ -22,8 +24,9 @@ from monitor.store import bulk, items, ratings, records, studies
 from monitor.store.schema.ratings import item_changes, reference_values
 
 
-def store_details(copies: Copies, import_id: int, given: pa.Table, item_ids: Ints, had: pa.Table) -> int:
+def store_details(copies: Copies, import_id: int, reading: Reading, item_ids: Ints, had: pa.Table) -> int:
     """How many of the study's items that changes. `had` is what `Names.items` gives."""
+    given = reading.items
     places = {name: np.flatnonzero(to_numpy(given[name].is_valid())) for name in had.column_names if name != "id"}
     if not places:
         return 0
@@ -40,7 +43,7 @@ def store_details(copies: Copies, import_id: int, given: pa.Table, item_ids: Int
         old, new = (whole(table[name]).take(to_arrow(which)) for table in (had, given))
         if name == "text":
             compared = len(at) - had[name].take(to_arrow(at)).null_count
-            _check_texts(copies.plan, whole(given["item"]).take(to_arrow(which)), old, new, compared)
+            _check_texts(copies.plan, reading, which, old, compared)
         items.set_detail(copies.connection, name, dict(zip(item_ids[which].tolist(), new.to_pylist(), strict=True)))
         history = {"item_id": item_ids[which], "field": pa.repeat(name, len(which)), "before": old}
         bulk.insert(copies.connection, item_changes, history | {"import_id": import_id})
@@ -72,20 +75,29 @@ def store_references(
     return len(rows)
 
 
-def _check_texts(plan: ImportPlan, keys: pa.Array, old: pa.Array, new: pa.Array, compared: int) -> None:
-    """The texts that would change, of `compared` items that have one in both the study and the import."""
-    other = np.flatnonzero(other_texts(old, new))
+def _check_texts(plan: ImportPlan, reading: Reading, which: Ints, old: pa.Array, compared: int) -> None:
+    """`which` are the items whose `old` texts would change, of `compared` that have one here and in the study."""
+    other = np.flatnonzero(other_texts(old, whole(reading.items["text"]).take(to_arrow(which))))
     if "edited-texts" in plan.confirmed or not is_common(len(other), compared):
         return
-    shown = (column.take(to_arrow(other[:PROBLEMS_LISTED])).to_pylist() for column in (keys, old, new))
+    shown = other[:PROBLEMS_LISTED]
+    first_row = positions_in(which[shown], to_numpy(whole(reading.ratings["item"]).indices))
+    places = reading.ratings.select(["file", "row"]).take(to_arrow(first_row, first_row >= 0)).to_pylist()
+    examples = zip(reading.items.take(which[shown]).to_pylist(), old.take(shown).to_pylist(), places, strict=True)
+    key = reading.recognised.item
+    remedy = "Give these items ids of their own"
+    if (plan.is_file or plan.polled_from) and key and (text := reading.recognised.text) and text not in key:
+        remedy = f"To keep them apart, name {listed([*key, text])} with --item, or give them ids of their own"
     raise QuestionError(
-        f"{plan.source} gives {len(other):,} of the study's items another text, so it may number other items alike. "
-        "Give each item an id of its own: add the column that tells them apart to --item, or name the text's column "
-        "there.",
+        f"{plan.source} gives {len(other):,} of the study's items another text, so it may use their ids for other "
+        f"items. {remedy}.",
         "edited-texts",
         [
-            Problem(f"item {shortened(key)} is {shortened(was)!r} in the study, but {shortened(now)!r} here")
-            for key, was, now in zip(*shown, strict=True)
+            Problem(
+                f"item {shortened(item['item'])} is {shortened(item['text'])!r}, but {shortened(was)!r} in the study",
+                **place,
+            )
+            for item, was, place in examples
         ],
     )
 

@@ -60,7 +60,7 @@ def store_reading(connection: Connection, study: Study, reading: Reading, plan: 
     copies = Copies(connection, study, plan, comparison)
 
     changed = copies.of_ratings(reading.ratings["file"], rows)
-    changed_items = facts.store_details(copies, import_id, reading.items, item_ids, had)
+    changed_items = facts.store_details(copies, import_id, reading, item_ids, had)
     news, known_items = _only(rows, changed), item_ids[to_numpy(had["id"].is_valid())]
     earlier = ratings.of_items(connection, known_items[np.isin(known_items, to_numpy(news["item_id"]))].tolist())
     marks.require_rated(_only(reading.ratings, changed), news, earlier)

@@ -85,11 +85,12 @@ class Inputs:
     def repeated(self, new: Input, source: str) -> Row | None:
         """The input that this is no more than a repetition of."""
         for saved in new.copies[-1:] if new.digest else [each for each in new.alike if each.source == source]:
-            if not saved.is_complete and not new.changed.any():
-                return saved
-            if saved.size == len(new.rows) and self.rows(saved).equals(as_input(new.rows)):
+            if self.holds_just(saved, new.rows) or not (saved.is_complete or new.changed.any()):
                 return saved
         return None
+
+    def holds_just(self, saved: Row, rows: pa.Table) -> bool:
+        return bool(saved.size == len(rows) and self.rows(saved).equals(as_input(rows)))
 
     def save(self, import_id: int, new: Input, *, is_stored_as_read: bool = False) -> None:
         described = {"kind": new.kind, "digest": new.digest, "start": new.start, "size": len(new.rows), "depth": 0}

@@ -159,7 +159,8 @@ def _status(study: Study, row: records.Row, parts: Sequence[records.Row], undone
     def part_status(part: records.Row) -> PartStatus:
         state: State = "undone" if part.state != "held" and is_undone(row, part, undone) else part.state
         problems = tuple(Problem(**problem) for problem in part.problems) if state == "failed" else ()
-        message, question = _SAID.get(state, part.message), part.question if state == "failed" else None
+        message = _SAID.get(state, part.message)
+        question = part.question.split()[-1] if state == "failed" and part.question else None
         return PartStatus(part.id, part.name, state, part.stamped_at, message, problems, question)
 
     location, selection, error = row.location, row.selection, row.error

@@ -53,10 +53,9 @@ def poll(study: Study, name: str, confirmed: Collection[Answer] = (), part_name:
         raise UserError(f"The source {name!r} is paused. Resume it first.")
     with study.reading() as connection:
         parts = records.find(connection, source_parts, source_id=row.id, state="failed")
-    asking = [part for part in parts if part.question and part_name in (None, part.name)]
-    _poll_alone(
-        study.database, row.id, scheduled=False, answers={(p.id, p.stamp): confirmed for p in asking if confirmed}
-    )
+    asking = [part for part in parts if confirmed and part.question and part_name in (None, part.name)]
+    answers = {(part.id, part.stamp): [*part.question.split()[:-1], *confirmed] for part in asking}
+    _poll_alone(study.database, row.id, scheduled=False, answers=answers)
 
 
 def _is_due(row: records.Row) -> bool:
@@ -129,13 +128,13 @@ class _Poll:
         return [known[name] for name in parts]
 
     def _take(self, row: records.Row, part: Part) -> None:
-        rules = self._rules()
+        rules, confirmed = self._rules(), self.answers.get((row.id, row.stamp), ())
         try:
             with self._writing() as connection:
                 if self._hold_if_undone(connection, row):
                     return
             if reading := part.read(self.study, self._mapping):
-                self._store(row, part, reading)
+                self._store(row, part, reading, confirmed)
         except (StorageError, _SupersededError):
             raise
         except Exception as failure:
@@ -147,18 +146,17 @@ class _Poll:
                     row.id,
                     state="failed",
                     message=failure.doubt if isinstance(failure, QuestionError) else self._explain(failure),
-                    question=failure.answer if isinstance(failure, QuestionError) else None,
+                    question=" ".join([*confirmed, failure.answer]) if isinstance(failure, QuestionError) else None,
                     problems=list(map(asdict, problems)),
                     failed_with=None if isinstance(failure, UnreachableError) else rules,
                 )
             if row.state != "failed":
                 log.warning("part of source %d was not imported; `raterwatch source list` says why", self.source.id)
 
-    def _store(self, row: records.Row, part: Part, reading: Reading) -> None:
+    def _store(self, row: records.Row, part: Part, reading: Reading, confirmed: Collection[Answer]) -> None:
         with self._writing() as connection:
             if self._hold_if_undone(connection, row):  # a lead may have undone one while this was read
                 return
-            confirmed = self.answers.get((row.id, row.stamp), ())
             plan = ImportPlan(row.name, is_whole=True, polled_from=self.source.id, confirmed=confirmed)
             summary = store_reading(connection, self.study, reading, plan)
             self._give_full_names(connection, summary, part)

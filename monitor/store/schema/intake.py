@@ -53,6 +53,6 @@ source_parts = sa.Table(
     required("problems", sa.JSON, default=list),
     sa.Column("failed_with", sa.Text),  # a digest of the codebook and mapping; null: try again at the next poll
     sa.Column("released_at", UtcTime),  # imports undone before this no longer hold it back
-    sa.Column("question", sa.Text),  # what a lead may confirm, where that is why it failed
+    sa.Column("question", sa.Text),  # if it stopped to ask: the answers given, and last the one that it lacks
     sa.UniqueConstraint("source_id", "name"),
 )
