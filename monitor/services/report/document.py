@@ -51,7 +51,7 @@ class Member:
 def report(study: Study, draw: Callable[[Trend], str], *, anonymous: bool = False, as_of: int | None = None) -> str:
     """`draw` makes a trend into SVG. `as_of` is an import's number. Nothing here waits for a refresh."""
     with study.reading() as connection:
-        history = records.find(connection, imports, study_id=study.id)
+        history = records.find(connection, imports, study_id=study.id, is_idle=False)
         if as_of is not None and not any(row.id == as_of and not row.undone_at for row in history):
             raise NotFoundError(f"This study has no import {as_of} that still stands. See `raterwatch history`.")
         until = (calibration.next_import_time(connection, study.id, as_of) if as_of else None) or now()
