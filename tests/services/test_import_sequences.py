@@ -78,7 +78,7 @@ class Model:
                 continue
             is_rated = any(other[:2] == key[:2] for other in self.ratings(step.merged))
             counts[("corrected" if step.corrects else "revised") if own else "repeated" if is_rated else "new"] += 1
-            self.rows.append((step, cell, value, step.corrects))
+            self.rows.append((step, cell, value, step.corrects and bool(own)))
         self.facts |= {fact: value for fact, value in step.facts if (fact, value) not in last.facts}
 
     def revisions(self, step):
@@ -105,6 +105,7 @@ class Imports(RuleBasedStateMachine):
         super().__init__()
         self.study = create_study(database, OPERATOR, uuid.uuid4().hex)
         self.steps, self.files, self.merged = [], {}, False
+        self.kept_by_a_merge = False  # whether the last undo had to keep both spellings, with ratings or without
 
     @rule(
         name=FILES | st.none(),
@@ -170,6 +171,7 @@ class Imports(RuleBasedStateMachine):
         undone = data.draw(st.sampled_from([each.id for each in history(self.study) if not each.undone_at]))
         undo_import(self.study, undone)
         self.steps = [step for step in self.steps if undone not in (step.id, step.accepts)]
+        self.kept_by_a_merge = self.merged or any(step.merged for step in self.steps)
         self.merged = self.merged and "AA" in self.names(tables.raters)
 
     @precondition(lambda self: {"A", "AA"} <= self.names(tables.raters))
@@ -200,7 +202,7 @@ class Imports(RuleBasedStateMachine):
         assert self.names(tables.items, "key") == {cell[0] for cell in cells}
         assert self.names(tables.rounds) == {cell[2] for cell in cells}
         assert self.names(tables.variables) == {"value" for _ in cells}
-        in_a_merge = {"A", "AA"} if self.merged or any(step.merged for step in self.steps) else set()
+        in_a_merge = {"A", "AA"} if self.kept_by_a_merge else set()
         assert self.names(tables.raters) ^ {cell[1] for cell in cells} <= in_a_merge
 
     def rows(self, table):
