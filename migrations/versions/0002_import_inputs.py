@@ -1,10 +1,16 @@
-"""Imports keep what they read, names of any length fit PostgreSQL's indexes, and every figure is computed again."""
+"""Imports keep what they read, names of any length fit PostgreSQL's indexes, and every figure is computed again.
+
+Stored names are also brought to the rules by which files are now read, so they use the readers' own functions.
+"""
 
 import hashlib
 import re
 
 import sqlalchemy as sa
 from alembic import op
+
+from monitor.readers.codebook import Entry
+from monitor.readers.coding import UNWANTED_MARKS, category_key, label_list, match_key, meaning, number_key, rater_key
 
 revision = "0002"
 down_revision = "0001"
@@ -21,6 +27,9 @@ def upgrade() -> None:
     _describe_imports(_create_inputs())
     if op.get_bind().dialect.name == "postgresql":
         _index_names_of_any_length()
+    _drop_invisible_marks()
+    _key_rounds()
+    _keep_values_declared()
     _recompute_figures()
 
 
@@ -90,6 +99,56 @@ def _index_names_of_any_length() -> None:
         op.drop_constraint(f"uq_{table}_study_id_key", table)
     for table in ("items", "raters", "variables"):
         op.create_index(f"ix_{table}_short_key", table, ["study_id", sa.text(_SHORT_KEY)], unique=True)
+
+
+def _drop_invisible_marks() -> None:
+    """The same file, read again, would otherwise bring a second copy of that item, rater or variable."""
+    connection = op.get_bind()
+    for name, written in (("items", "key"), ("raters", "name"), ("variables", "name")):
+        table = sa.table(name, *map(sa.column, {"id", "study_id", "key", written}))
+        marked = table.c[written].regexp_match(UNWANTED_MARKS.replace("\0", ""))
+        for row in connection.execute(sa.select(table).where(marked)).mappings().all():
+            plain = re.sub(UNWANTED_MARKS, "", row[written]).strip()
+            values = {"key": plain} if written == "key" else {"name": plain, "key": rater_key(plain)}
+            twin = sa.select(table.c.id).where(table.c.study_id == row["study_id"], table.c.key == values["key"])
+            if plain and connection.scalar(twin) is None:
+                connection.execute(table.update().where(table.c.id == row["id"]).values(values))
+
+
+def _key_rounds() -> None:
+    """Rounds 1.1 and 1.10 had one key."""
+    connection = op.get_bind()
+    for row in connection.execute(sa.text("SELECT id, name, key FROM rounds")).all():
+        if (key := match_key(row.name)) != row.key:
+            connection.execute(sa.text("UPDATE rounds SET key = :key WHERE id = :id"), {"key": key, "id": row.id})
+
+
+def _keep_values_declared() -> None:
+    """A stored 0.50 counted as the declared category 0.5. It goes on doing so, as a merged spelling."""
+    connection = op.get_bind()
+    variables = sa.table("variables", sa.column("id"), sa.column("level"), sa.column("aliases", sa.JSON))
+    declared: dict[int, list[str]] = {}
+    for row in connection.execute(sa.text("SELECT variable_id, name FROM categories ORDER BY position")):
+        declared.setdefault(row.variable_id, []).append(row.name)
+    stored: dict[int, set[str]] = {}
+    for table in ("ratings", "reference_values", "rulings", "examples", "drafts"):
+        for row in connection.execute(sa.text(f"SELECT DISTINCT variable_id, value FROM {table}")):
+            if row.variable_id in declared and row.value is not None:
+                labels = label_list(row.value)
+                stored.setdefault(row.variable_id, set()).update([row.value] if labels is None else labels)
+    for row in connection.execute(sa.select(variables).where(variables.c.id.in_(stored))).all():
+        entry = Entry(row.level, tuple(declared[row.id]), aliases=row.aliases)
+        resolve, known = meaning(entry), set(map(category_key(entry.categories, entry.level), entry.categories))
+        meant = {_old_key(name): name for name in entry.categories}
+        meant |= {_old_key(alias): name for alias, name in entry.aliases.items()}
+        lost = {label for label in stored[row.id] if resolve(label) not in known and _old_key(label) in meant}
+        if lost:
+            aliases = row.aliases | {label: meant[_old_key(label)] for label in sorted(lost)}
+            connection.execute(variables.update().where(variables.c.id == row.id).values(aliases=aliases))
+
+
+def _old_key(text: str) -> str:
+    return number_key(text) if re.fullmatch(r"[-+\d.eE ]+", text) else rater_key(text)
 
 
 def _recompute_figures() -> None:

@@ -20,9 +20,10 @@ from monitor.stats.ratings import Floats, Level, Scale
 NUMBER = r"[+-]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][+-]?0?[0-9]{1,2})?"
 MOST_NOMINAL_NUMBERS = 12
 # Characters that show as nothing and come along with pasted text. Joiners also shape Persian words and emoji.
-INVISIBLE = "\x00\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff"
-JOINERS = "\u034f\u200c\u200d\ufe00-\ufe0f"
-_UNSEEN = re.compile(f"[{INVISIBLE}{JOINERS}\x01-\x08\x0e-\x1b\x7f]")
+_INVISIBLE = "\x00\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff"
+_JOINERS = "\u034f\u200c\u200d\ufe00-\ufe0f"
+UNWANTED_MARKS = f"[{_INVISIBLE}]|^[{_JOINERS}]+|[\u200c\u200d]+$"  # in any cell
+_UNSEEN = re.compile(f"[{_INVISIBLE}{_JOINERS}\x01-\x08\x0e-\x1b\x7f]")
 _STRAY_END = re.compile(r"(?<=[^\W\d])[.,;]$")
 _is_number = re.compile(NUMBER).fullmatch
 

@@ -16,14 +16,13 @@ from monitor.arrow import to_arrow, to_numpy
 from monitor.errors import Problem, UserError
 from monitor.readers import limits
 from monitor.readers.codebook import Codebook
-from monitor.readers.coding import INVISIBLE, JOINERS, rater_key
+from monitor.readers.coding import UNWANTED_MARKS, rater_key
 from monitor.readers.column import Column
 from monitor.readers.options import ReadOptions
 from monitor.stats.ratings import Ints, Mask
 
 NAMES_SHOWN = 12
 _HEAD_CELLS = 50
-_INVISIBLE = f"[{INVISIBLE}]|^[{JOINERS}]+|[\u200c\u200d]+$"
 
 
 class EmptyFileError(UserError):
@@ -126,7 +125,7 @@ class Sheet:
             raise UserError(str(Problem(message, self.place, row)))
         content = column.content()
         if b"\0" in content or not content.isascii():
-            texts = pc.replace_substring_regex(texts, _INVISIBLE, "")
+            texts = pc.replace_substring_regex(texts, UNWANTED_MARKS, "")
         if b"'" in content:  # exports guard would-be formulas with an apostrophe
             texts = pc.replace_substring_regex(texts, r"^'('*(?:\s*[=+\-@]|[\t\r]))", r"\1")
         return column.respell(pc.utf8_trim_whitespace(texts))
@@ -147,7 +146,7 @@ def counted(left_out: Mapping[str, int]) -> str:
 def _unique(header: Sequence[str]) -> list[str]:
     """A column with no name is `column 3`; repeated names become `Notes (1)` and `Notes (2)`."""
     cleaned = (unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in header)
-    names = [" ".join(re.sub(_INVISIBLE, "", name).split()) or f"column {at}" for at, name in enumerate(cleaned, 1)]
+    names = [" ".join(re.sub(UNWANTED_MARKS, "", name).split()) or f"column {at}" for at, name in enumerate(cleaned, 1)]
     uses, seen, unique = Counter(names), Counter[str](), []
     for name in names:
         numbered = name

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from monitor.arrow import coded_strings, filled, to_arrow, whole
-from monitor.stats.arrays import distinct, order_by
+from monitor.stats.arrays import distinct, first_alike, order_by
 from monitor.stats.ratings import Ints
 
 # By property, such as site: the names of its groups, and each item's position among them or -1.
@@ -48,19 +48,6 @@ def combined(*columns: NDArray[np.integer]) -> Ints:
         key *= len(values)
         key += position
     return key
-
-
-def first_alike(*columns: NDArray[np.generic]) -> Ints:
-    """For each row, the position of the first row that equals it in every column."""
-    order = np.lexsort(columns[::-1])
-    starts = np.zeros(len(order), dtype=bool)
-    starts[:1] = True
-    for column in columns:
-        ordered = column[order]
-        starts[1:] |= ordered[1:] != ordered[:-1]
-    first = np.empty(len(order), dtype=np.int64)
-    first[order] = order[starts][np.cumsum(starts) - 1]
-    return first
 
 
 def matching_rows(rows: pa.Table, known: pa.Table) -> Ints:

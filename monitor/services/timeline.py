@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from monitor.arrow import strings, to_arrow, to_numpy
 from monitor.errors import UserError
 from monitor.readers.coding import encode
-from monitor.services.grouping import first_alike, sorting
+from monitor.services.grouping import sorting
 from monitor.services.ledger import Ledger, Variable
-from monitor.stats.arrays import occurs_again, selection
+from monitor.stats.arrays import first_alike, occurs_again, selection
 from monitor.stats.ratings import Floats, Ints, Mask, Ratings, Scale
 from monitor.store.columns import NO_ROUND, NO_TIME, Kind
 

@@ -108,3 +108,27 @@ def test_a_new_import_keeps_what_an_undone_old_one_had_brought(upgraded):
 def test_of_two_folders_only_the_one_whose_import_was_undone_is_held(upgraded):
     sources = list_sources(open_study(upgraded, OPERATOR, "folders"))
     assert {source.name: source.parts[0].state for source in sources} == {"north": "imported", "south": "undone"}
+
+
+def test_names_and_values_that_the_old_rules_matched_still_do(released):
+    """The statements put the study as the release stored such a file, with the categories 0.5 and 1.5 declared."""
+    content = "item,rater,value,round\n1\u202c,A,0.50,1.10\n1\u202c,B\u200e,1.5,1.10\n"
+    with closing(Database(place := released("0001-imports.sqlite.xz"))) as database, database.writing() as connection:
+        for statement in (
+            "DELETE FROM ledger_blocks",
+            "UPDATE items SET key = '1\u202c' WHERE key = '1'",
+            "UPDATE raters SET name = 'B\u200e', key = 'b\u200e' WHERE key = 'b'",
+            "INSERT INTO rounds (id, study_id, name, key) VALUES (9, 1, '1.10', '1.1')",
+            "UPDATE ratings SET round_id = 9, value = CASE WHEN rater_id IN (SELECT id FROM raters WHERE key = 'a') "
+            "THEN '0.50' ELSE '1.5' END WHERE import_id <= 4",
+            "UPDATE reference_values SET value = '1.50'",
+            "DELETE FROM categories",
+            "INSERT INTO categories VALUES (1, 0, '0.5', ''), (1, 1, '1.5', '')",
+        ):
+            connection.exec_driver_sql(statement)
+    with closing(open_database(place)) as database:
+        study = open_study(database, OPERATOR, "sheets")
+        [variable] = status(study)["variables"]
+        assert (variable["categories"], variable["ratings"]) == (["0.5", "1.5"], 5)
+        again = import_csv(study, content)
+        assert (again.counts["duplicate"], again.new_items, again.new_raters) == (2, 0, [])

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.services.grouping import combined, first_alike, first_seen, sorting
-from monitor.stats.arrays import occurs_again, order_by
+from monitor.services.grouping import combined, first_seen, sorting
+from monitor.stats.arrays import first_alike, occurs_again, order_by
 
 ROWS = st.lists(st.tuples(*[st.sampled_from([0, 1, 2, 2**31 - 1])] * 3), max_size=12)
 

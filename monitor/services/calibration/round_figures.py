@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from monitor.services.grouping import first_alike
 from monitor.services.timeline import Timeline, time_of
+from monitor.stats.arrays import first_alike
 from monitor.stats.core import CoreFigures, agreeing_distance, between, core_figures, core_results
 from monitor.stats.patterns import Items, Shared, group_ranges, paired
 from monitor.stats.ratings import Floats, Ints

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor.services.access import Study
-from monitor.services.grouping import first_alike
 from monitor.services.importing.marks import COUNTED_MODEL
 from monitor.services.item_table import item_table
 from monitor.services.ledger import Ledger
@@ -17,6 +16,7 @@ from monitor.services.loading import Snapshot, snapshot
 from monitor.services.review.disputes import latest_values
 from monitor.services.review.values import Speller, spell_all, stored_text
 from monitor.services.timeline import Timeline
+from monitor.stats.arrays import first_alike
 from monitor.stats.ratings import Ints, Mask
 from monitor.store import items, records
 from monitor.store.columns import NO_TIME, Kind

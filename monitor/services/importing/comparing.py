@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from monitor.arrow import filled, strings, to_arrow, to_numpy, whole
 from monitor.readers.coding import encode
-from monitor.services.grouping import combined, first_alike, matching_rows
+from monitor.services.grouping import combined, matching_rows
 from monitor.services.importing.rules import STORED_AS, Contest, Outcome, classify
 from monitor.services.ledger import Variable
-from monitor.stats.arrays import occurs_again
+from monitor.stats.arrays import first_alike, occurs_again
 from monitor.stats.ratings import Floats, Ints, Mask
 from monitor.store.columns import Kind
 

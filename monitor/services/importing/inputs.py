@@ -18,8 +18,9 @@ import pyarrow as pa
 from sqlalchemy import Connection
 
 from monitor.arrow import to_arrow, to_numpy
-from monitor.services.grouping import first_alike, matching_rows
+from monitor.services.grouping import matching_rows
 from monitor.services.importing.comparing import among
+from monitor.stats.arrays import first_alike
 from monitor.stats.ratings import Ints, Mask
 from monitor.store import inputs, ratings, records
 from monitor.store.columns import Kind

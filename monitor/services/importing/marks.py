@@ -12,9 +12,9 @@ from monitor.errors import Problem, UserError
 from monitor.readers.coding import rater_key
 from monitor.readers.limits import PROBLEMS_LISTED
 from monitor.readers.times import iso_times
-from monitor.services.grouping import first_alike
 from monitor.services.ledger import RaterRole
 from monitor.services.timeline import time_of
+from monitor.stats.arrays import first_alike
 from monitor.stats.ratings import Ints
 from monitor.store.columns import Kind
 

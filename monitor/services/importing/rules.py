@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.services.grouping import first_alike
+from monitor.stats.arrays import first_alike
 from monitor.stats.ratings import Floats, Ints
 from monitor.store.columns import NO_TIME, Kind
 
