@@ -11,7 +11,14 @@ from dataclasses import dataclass, field
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from monitor.errors import UserError
 from monitor.readers.options import ReadOptions
@@ -31,10 +38,17 @@ from monitor.store.columns import Kind
 from monitor.store.schema import studies as tables
 from monitor.store.schema.ratings import imports
 
-ITEMS, FILES = st.sampled_from("123"), st.sampled_from(["one.csv", "two.csv", "three.csv"])
+ITEMS = st.sampled_from("12")
 CELLS = st.tuples(ITEMS, st.sampled_from(["A", "B", "AA"]), st.sampled_from(["1", "1", "2"]))  # the last is a round
 VALUES = st.sampled_from("xyz")
 FACTS = st.tuples(ITEMS, st.sampled_from(["text", "reference"]))
+SAVES = st.tuples(
+    st.sampled_from(["one.csv", "one.csv", "two.csv", "three.csv", None]),  # its name
+    st.sampled_from([None, None, "one.csv", "two.csv"]),  # the file that it starts from, if not its own last save
+    st.dictionaries(CELLS, st.sampled_from([*"xyzxy", None]), min_size=1, max_size=4),
+    st.dictionaries(FACTS, VALUES, max_size=2),
+    st.sampled_from([False, False, False, True]),  # whether it is imported as corrections
+)
 OPTIONS = ReadOptions(
     item=("item",), rater="rater", value=("value",), round="round", text="text", reference="reference"
 )
@@ -55,6 +69,7 @@ class Step:
 class Model:
     rows: list = field(default_factory=list)  # (step, cell, value, whether it corrects)
     facts: dict = field(default_factory=dict)
+    last_facts: dict = field(default_factory=dict)  # by file and role
     counts: list = field(default_factory=list)  # by step
 
     @classmethod
@@ -79,7 +94,10 @@ class Model:
             is_rated = any(other[:2] == key[:2] for other in self.ratings(step.merged))
             counts[("corrected" if step.corrects else "revised") if own else "repeated" if is_rated else "new"] += 1
             self.rows.append((step, cell, value, step.corrects and bool(own)))
-        self.facts |= {fact: value for fact, value in step.facts if (fact, value) not in last.facts}
+        for role in ("text", "reference"):  # a copy without that column says nothing of it
+            if own := {pair for pair in step.facts if pair[0][1] == role}:
+                self.facts |= dict(own - self.last_facts.get((step.name, role), set()))
+                self.last_facts |= {(step.name, role): own} if step.name else {}
 
     def revisions(self, step):
         ratings = self.ratings(step.merged).values()
@@ -107,15 +125,16 @@ class Imports(RuleBasedStateMachine):
         self.steps, self.files, self.merged = [], {}, False
         self.kept_by_a_merge = False  # whether the last undo had to keep both spellings, with ratings or without
 
-    @rule(
-        name=FILES | st.none(),
-        copied=FILES | st.none(),
-        edits=st.dictionaries(CELLS, VALUES | st.none(), max_size=5),
-        fact_edits=st.dictionaries(FACTS, VALUES, max_size=2),
-        corrects=st.sampled_from([False, False, False, True]),
-    )
-    def save_and_import(self, name, copied, edits, fact_edits, corrects):
+    @initialize(saves=st.lists(SAVES, min_size=6, max_size=10))
+    def start(self, saves):
+        """With a history, so that even the first undo has later imports to apply again."""
+        for save in saves:
+            self.save_and_import(save)
+
+    @rule(save=SAVES)
+    def save_and_import(self, save):
         """A file, a copy of one under another name, or a batch; with cells added, changed and cleared."""
+        name, copied, edits, fact_edits, corrects = save
         cells, facts = self.files.get(copied or name, ({}, {}))
         one_spelling = {meant(cell, self.merged): (cell, value) for cell, value in (cells | edits).items() if value}
         if not (cells := dict(one_spelling.values())):
@@ -168,7 +187,7 @@ class Imports(RuleBasedStateMachine):
     @precondition(lambda self: self.steps)
     @rule(data=st.data())
     def undo(self, data):
-        undone = data.draw(st.sampled_from([each.id for each in history(self.study) if not each.undone_at]))
+        undone = data.draw(st.sampled_from([each.id for each in history(self.study)[::-1] if not each.undone_at]))
         undo_import(self.study, undone)
         self.steps = [step for step in self.steps if undone not in (step.id, step.accepts)]
         self.kept_by_a_merge = self.merged or any(step.merged for step in self.steps)

@@ -10,7 +10,7 @@ from monitor.services.codebook import codebook_of, save_variable
 from monitor.services.importing.history import accept_revisions, history
 from monitor.services.importing.mapping import remembered_options
 from monitor.services.importing.undoing import undo_import
-from monitor.services.raters import list_raters
+from monitor.services.raters import list_raters, merge_rater
 from monitor.services.refresh import refresh
 from monitor.services.studies import create_study
 from monitor.store import calibration, records
@@ -122,3 +122,23 @@ def test_a_calibration_set_keeps_the_items_that_a_later_import_lists(any_study):
     assert sizes() == [2]
     undo_import(any_study)
     assert sizes() == []
+
+
+def test_a_stale_row_stays_stale_when_the_save_between_is_undone(study):
+    import_csv(study, "item,rater,value\n1,A,x\n")
+    between = import_csv(study, "item,rater,value\n1,A,y\n").import_id
+    import_csv(study, "item,rater,value\n1,A,z\n", name="fix.csv")
+    import_csv(study, "item,rater,value\n1,A,x\n2,A,x\n")
+    assert ratings_of(study, final=True)["1A"] == "x"
+    undo_import(study, between)
+    assert ratings_of(study, final=True)["1A"] == "z"
+
+
+def test_later_imports_are_applied_again_with_the_merges_of_their_time(study):
+    import_csv(study, "item,rater,value\n1,A,x\n2,AA,x\n")
+    second = import_csv(study, "item,rater,value\n1,B,x\n", name="two.csv").import_id
+    merge_rater(study, "AA", "A")
+    import_csv(study, "item,rater,value\n1,AA,x\n3,B,x\n", name="three.csv")
+    merge_rater(study, "AA", None)
+    undo_import(study, second)
+    assert set(ratings_of(study)) == {"1A", "2AA", "3B"}
