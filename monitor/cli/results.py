@@ -13,9 +13,8 @@ from monitor.cli.reading import reading_options, report_reading
 from monitor.readers.options import ReadOptions
 
 if TYPE_CHECKING:
-    from monitor.readers.reading import Reading
     from monitor.services.access import Study
-    from monitor.services.timeline import Timeline
+    from monitor.services.unstored import FileStudy
 
 _SHARE = NumberRange(0, 1, min_open=True, max_open=True)
 
@@ -27,10 +26,8 @@ _SHARE = NumberRange(0, 1, min_open=True, max_open=True)
 @json_option
 def agree(as_json: bool, **given: Any) -> None:
     """Agreement of files, with no database."""
-    from monitor.services.unstored import describe_reading
-
-    reading, timelines, account = _read(**given)
-    _print_agreement({"variables": describe_reading(reading, timelines), "account": account}, as_json)
+    study = _read(**given)
+    _print_agreement({"variables": study.variables(), "account": study.account.to_dict()}, as_json)
 
 
 @click.command()
@@ -43,10 +40,11 @@ def drift(target: float, false_alarm_rate: float, as_json: bool, **given: Any) -
     """Replay files through the drift detector, with no database."""
     from monitor.services.findings import Watched, causes
 
-    reading, timelines, account = _read(**given)
-    reading.require_raters("cannot show who drifted")
-    findings = (found for timeline in timelines for found in Watched(timeline, target, false_alarm_rate).findings())
-    _print_alerts([cause.to_dict() for cause in causes(findings)], as_json, account=account)
+    study = _read(**given, needs_raters=True)
+    findings = (
+        found for timeline in study.timelines for found in Watched(timeline, target, false_alarm_rate).findings()
+    )
+    _print_alerts([cause.to_dict() for cause in causes(findings)], as_json, account=study.account.to_dict())
 
 
 @click.command()
@@ -74,18 +72,22 @@ def alerts(study: "Study", withdrawn: bool, as_json: bool) -> None:
 
 
 def _read(
-    files: Sequence[Path], options: ReadOptions, codebook_file: Path | None, master: str | None = None
-) -> "tuple[Reading, list[Timeline], dict[str, Any]]":
-    """Says on standard error how the files were read, and gives that account for JSON too."""
-    from monitor.services.accounting import account_for
-    from monitor.services.unstored import read_paths, timelines_of
+    files: Sequence[Path],
+    options: ReadOptions,
+    codebook_file: Path | None,
+    master: str | None = None,
+    needs_raters: bool = False,
+) -> "FileStudy":
+    """Says on standard error how the files were read."""
+    from monitor.services.unstored import FileStudy, read_paths
 
     reading = read_paths(files, options, codebook_file)
+    if needs_raters:
+        reading.require_raters("cannot show who drifted")
     report_reading(reading)
-    timelines = timelines_of(reading, master)
-    account = account_for(reading, timelines)
-    say(str(account), err=True)
-    return reading, timelines, account.to_dict()
+    study = FileStudy.of(reading, master)
+    say(str(study.account), err=True)
+    return study
 
 
 def _print_agreement(result: dict[str, Any], as_json: bool) -> None:

@@ -23,9 +23,11 @@ def id_in_place_of_text(rows: Rows) -> str | None:
     head = rows.parts[0].sheet.head(key[0])
     if 2 * sum(map(_is_prose, head)) < len(head):
         return None
+    if not (candidates := list(filter(names.is_id, rows.unread()))):
+        return None
     rated = rows.take(rows["value"].filled)
     with_text = rated.take(rated["item"].filled)
-    for name in filter(names.is_id, rated.unread()):
+    for name in candidates:
         ids = rated.column(name)
         # A row number is complete too, but raters do not share it.
         is_shared = rated.overlap(ids) >= max(1, 0.9 * with_text.overlap(with_text["item"]))

@@ -12,7 +12,7 @@ from monitor.errors import UserError
 from monitor.readers import names
 from monitor.readers.codebook import Codebook, Entry
 from monitor.readers.coding import match_key
-from monitor.readers.column import Column, combine
+from monitor.readers.column import Column
 from monitor.readers.likeness import SAMPLE_ROWS, add_up_alike, alike, never_agree
 from monitor.readers.options import ReadOptions
 from monitor.readers.roles import free_columns
@@ -142,6 +142,5 @@ def _samples(sheet: Sheet, columns: Sequence[str | None]) -> list[Column]:
     return [sheet[name].take(slice(SAMPLE_ROWS)) for name in columns if name]
 
 
-def _count(*columns: Column) -> int:
-    """Of the different rows among those where the first column is filled."""
-    return len(np.unique(combine(*columns)[columns[0].filled]))
+def _count(column: Column) -> int:
+    return len(column.compact().texts)

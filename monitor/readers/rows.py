@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from monitor.arrow import end_to_end
 from monitor.readers.cells import Cells
 from monitor.readers.column import Column, combine
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
 from monitor.readers.roles import free_columns
+from monitor.stats.arrays import distinct
 from monitor.stats.ratings import Ints, Mask
 
 
@@ -86,4 +85,5 @@ class Rows:
 
 
 def count_distinct(*columns: Column) -> int:
-    return len(np.unique(combine(*columns)))
+    key = combine(*columns)
+    return len(distinct(key - key.min(initial=0))[0])

@@ -1,7 +1,7 @@
 """Ratings that are in no database: a reading as timelines."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from monitor.readers.coding import rater_key
 from monitor.readers.options import ReadOptions
 from monitor.readers.read import Source, read_files
 from monitor.readers.reading import Reading
-from monitor.services.grouping import first_seen, number_clusters, number_groups, positions_in
+from monitor.services.accounting import Account, account_for
+from monitor.services.grouping import Groupings, first_seen, number_clusters, number_groups, positions_in
 from monitor.services.importing import marks
 from monitor.services.ledger import Ledger, Rater, Round, Rows, Variable
 from monitor.services.summary import describe_groups, describe_variable
@@ -47,13 +48,29 @@ def timelines_of(reading: Reading, master: str | None = None) -> list[Timeline]:
     return [build_timeline(ledger, variable) for variable in ledger.variables]
 
 
-def describe_reading(reading: Reading, timelines: Sequence[Timeline]) -> list[dict[str, Any]]:
-    """Each variable, as `agree` prints it."""
-    described = [describe_variable(timeline, anonymous=reading.is_anonymous) for timeline in timelines]
-    if groupings := number_groups(whole(reading.items["groups"]).take(to_arrow(timelines[0].ledger.item_ids))):
-        for variable, timeline in zip(described, timelines, strict=True):
-            variable |= describe_groups(timeline, groupings, anonymous=reading.is_anonymous)
-    return described
+@dataclass(frozen=True)
+class FileStudy:
+    """All that `agree` and `drift` need of a reading, whose texts can then be freed."""
+
+    timelines: list[Timeline]
+    account: Account
+    groupings: Groupings
+    anonymous: bool
+
+    @staticmethod
+    def of(reading: Reading, master: str | None = None) -> "FileStudy":
+        timelines, groups = timelines_of(reading, master), whole(reading.items["groups"])
+        grouped = groups.null_count < len(groups)
+        groupings = number_groups(groups.take(to_arrow(timelines[0].ledger.item_ids))) if grouped else {}
+        return FileStudy(timelines, account_for(reading, timelines), groupings, reading.is_anonymous)
+
+    def variables(self) -> list[dict[str, Any]]:
+        """As `agree` prints them."""
+        return [
+            describe_variable(timeline, anonymous=self.anonymous)
+            | (describe_groups(timeline, self.groupings, anonymous=self.anonymous) if self.groupings else {})
+            for timeline in self.timelines
+        ]
 
 
 def _ledger(reading: Reading, master: str | None) -> Ledger:

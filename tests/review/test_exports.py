@@ -33,7 +33,7 @@ from monitor.services.review.consensus import consensus
 from monitor.services.review.editing import merge_category
 from monitor.services.spreadsheets import to_csv, to_xlsx
 from monitor.services.status import status
-from monitor.services.unstored import describe_reading, timelines_of
+from monitor.services.unstored import FileStudy
 from monitor.store import records
 from monitor.store.columns import Kind
 from monitor.store.schema.derived import window_points
@@ -63,8 +63,7 @@ def assert_rebuilt(study, xlsx=False):
     assert status(copy)["variables"] == figures
     assert to_csv(consensus(copy)) == to_csv(consensus(study))
     if not xlsx:
-        reading = read_files([ratings], codebook=codebook)
-        assert describe_reading(reading, timelines_of(reading)) == figures
+        assert FileStudy.of(read_files([ratings], codebook=codebook)).variables() == figures
     counts = take(study, ratings).counts
     assert sum(n for name, n in counts.items() if name not in ("duplicate", "missing")) == 0
     assert status(study)["variables"] == figures
