@@ -49,6 +49,7 @@ class Cells:
 def unfold(sheet: Sheet, layout: Layout, given: ReadOptions) -> Cells:
     options, blocks = layout.options, layout.blocks
     limits.check(sheet.place, len(sheet) * len(blocks), limits.RATINGS, "cells of ratings")
+    sheet.prepare([*options.item, options.text, options.rater, *(block.value for block in blocks)])
 
     def column(name: str | None, constant: str | None = None) -> Column:
         return sheet[name] if name else Column.repeat(constant or "", len(sheet))

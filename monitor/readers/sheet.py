@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -22,7 +23,7 @@ from monitor.readers.options import ReadOptions
 from monitor.stats.ratings import Ints, Mask
 
 NAMES_SHOWN = 12
-_HEAD_CELLS = 50
+_HEAD_CELLS, _LONG_SHEET = 50, 50_000
 
 
 class EmptyFileError(UserError):
@@ -68,6 +69,13 @@ class Sheet:
     @property
     def place(self) -> str:
         return f"{self.file} [{self.tab}]" if self.tab else self.file
+
+    def prepare(self, names: Iterable[str | None]) -> None:
+        """Numbers the texts of a long sheet's columns side by side, which Arrow does without holding the GIL."""
+        if len(self) >= _LONG_SHEET:
+            wanted = [name for name in dict.fromkeys(names) if name and name not in self._columns]
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                self._columns.update(zip(wanted, pool.map(self._tidy, wanted), strict=True))
 
     def head(self, name: str) -> list[str]:
         """The filled cells among a column's first, which costs nothing however long it is."""
