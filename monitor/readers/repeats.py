@@ -11,7 +11,7 @@ from monitor.readers.rows import Rows
 from monitor.stats.arrays import first_alike, occurs_again
 from monitor.stats.ratings import Ints, Mask
 
-SAME_SITTING = 3_600_000_000  # microseconds
+HOUR = 3_600_000_000  # microseconds
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def find_repeats(rows: Rows, times: Ints, multilabel: Mask) -> Repeats:
     before, after = order[follows], order[follows + 1]
     earlier[at[after]] = at[before]
     again[at[after]] = (file == file[first_alike(key, time, code)])[after]
-    soon[at[after]] = time[after] <= time[before] + SAME_SITTING
+    soon[at[after]] = time[after] <= time[before] + HOUR
 
     first = at[first_alike(key, time, file)]
     earlier[at[at != first]] = first[at != first]
