@@ -39,6 +39,11 @@ class Layout:
     blocks: tuple[Block, ...]
     source_id: str | None = None
 
+    def unread(self, sheet: Sheet) -> list[str]:
+        """The sheet's columns to which this gives no role."""
+        used = {self.source_id, *(name for block in self.blocks for name in (block.reference, block.rater_column))}
+        return [name for name in free_columns(sheet, self.options) if name not in used]
+
 
 def recognise(sheet: Sheet, given: ReadOptions, codebook: Codebook, *, rater: str | None = None) -> Layout:
     """`rater` is who rated the whole sheet, where its file or tab says so."""

@@ -12,7 +12,7 @@ from monitor.readers.codebook import Codebook
 from monitor.readers.coding import match_key, rater_key
 from monitor.readers.column import Column
 from monitor.readers.layout import Layout
-from monitor.readers.roles import DETAILS, free_columns
+from monitor.readers.roles import DETAILS
 from monitor.readers.sheet import Sheet, listed
 
 
@@ -59,10 +59,7 @@ def _describe(sheet: Sheet, layout: Layout) -> list[str]:
     notes = [f"Columns read. {'; '.join(said)}."]
     if first.rater and not options.rater_columns:
         notes.append(f"The rater is {first.rater!r}.")
-    used = {layout.source_id, *(name for block in layout.blocks for name in (block.reference, block.rater_column))}
-    unread = [
-        name for name in free_columns(sheet, options) if name not in used and not re.fullmatch(r"column \d+", name)
-    ]
+    unread = [name for name in layout.unread(sheet) if not re.fullmatch(r"column \d+", name)]
     if unread and not sheet.tool:
         notes.append(f"Columns not read: {listed(unread)}.")
     if len(options.item) > 1 and not options.cluster:

@@ -8,7 +8,6 @@ from monitor.readers.cells import Cells
 from monitor.readers.column import Column, combine
 from monitor.readers.options import ReadOptions
 from monitor.readers.places import Places
-from monitor.readers.roles import free_columns
 from monitor.stats.arrays import distinct
 from monitor.stats.ratings import Ints, Mask
 
@@ -63,9 +62,7 @@ class Rows:
     def unread(self) -> list[str]:
         """The columns that every sheet has, and to which the first gives no role."""
         first = self.parts[0]
-        in_blocks = {name for block in first.layout.blocks for name in (block.reference, block.rater_column)}
-        free = (name for name in free_columns(first.sheet, self.options) if name not in in_blocks)
-        return [name for name in free if all(part.sheet.find(name) for part in self.parts)]
+        return [name for name in first.layout.unread(first.sheet) if all(part.sheet.find(name) for part in self.parts)]
 
     def column(self, name: str) -> Column:
         """Any column of the sheets, blank in those that lack it."""

@@ -47,7 +47,7 @@ def left_out_of(timeline: Timeline) -> dict[str, int]:
     return {
         "calibration": int(timeline.calibration.sum()),
         "training": int(timeline.training.sum()),
-        "repeats": int((~timeline.first & ~timeline.training & ~timeline.calibration).sum()),
+        "repeats": int(timeline.production_repeats.sum()),
         "models": int((timeline.production & ~timeline.by_team).sum()),
     }
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -104,18 +104,19 @@ def _entry(row: records.Row, definitions: dict[str, str]) -> Entry:
     return Entry(row.level, tuple(definitions), given, row.aliases, row.description, row.weights)
 
 
-def stored_values(connection: Connection, study: Study, variable: Variable) -> pa.Array:
-    """The distinct texts among its ratings, references and rulings."""
-    stored = ratings.of_study(connection, study.id).filter(pc.field("variable_id") == variable.id)
-    references = items.references(connection, study.id).get(variable.id, {})
-    texts = [pc.unique(stored["value"]).cast(pa.string()), pa.array(references.values(), pa.string())]
-    ruled = rulings.standing(connection, study.id, variable_id=variable.id)
-    texts.append(pa.array([row.value for row in ruled], pa.string()))
-    return pc.unique(pa.concat_arrays(texts))
+def stored_values(connection: Connection, study: Study, of: Sequence[Variable]) -> Iterator[pa.Array]:
+    """For each variable, the distinct texts among its ratings, references and rulings. The study is read once."""
+    stored, references = ratings.of_study(connection, study.id), items.references(connection, study.id)
+    for variable in of:
+        rated = pc.unique(stored["value"].filter(pc.equal(stored["variable_id"], variable.id))).cast(pa.string())
+        ruled = [row.value for row in rulings.standing(connection, study.id, variable_id=variable.id)]
+        others = pa.array([*references.get(variable.id, {}).values(), *ruled], pa.string())
+        yield pc.unique(pa.concat_arrays([rated, others]))
 
 
 def _check_against_stored(connection: Connection, study: Study, variable: Variable, entry: Entry) -> None:
+    [texts] = stored_values(connection, study, [variable])
     try:
-        encode(stored_values(connection, study, variable), entry)
+        encode(texts, entry)
     except UserError as error:
         raise UserError(f"That codebook does not fit what {variable.name!r} holds already. {error}") from None

@@ -1,14 +1,12 @@
 """Items as the columns of a table that people will read."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from monitor.readers.roles import GROUP_PREFIX
 from monitor.services.access import Study
-from monitor.services.grouping import positions_in
+from monitor.services.grouping import number_groups, positions_in
 from monitor.stats.ratings import Ints
 from monitor.store import items
 
@@ -21,10 +19,8 @@ def item_table(study: Study, item_ids: Ints, *details: str) -> pd.DataFrame:
     at = positions_in(item_ids, found["id"])
     columns = {"item" if name == "key" else name: pa.array(found[name], pa.string()) for name in names}
     if "groups" in columns:
-        coded = columns.pop("groups").dictionary_encode()
-        groups = [json.loads(text) for text in coded.dictionary.to_pylist()]
-        for name in sorted({name for each in groups for name in each}):
-            columns[GROUP_PREFIX + name] = pa.array([each.get(name) for each in groups]).take(coded.indices)
+        for name, (groups, of_item) in number_groups(columns.pop("groups")).items():
+            columns[GROUP_PREFIX + name] = pa.array(groups).take(pa.array(of_item, mask=of_item < 0))
     rows = pa.array(at, mask=at < 0)
     kept = {name: column for name, column in columns.items() if name == "item" or column.null_count < len(column)}
     return pd.DataFrame({name: _shared(column, rows) for name, column in kept.items()})

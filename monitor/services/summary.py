@@ -27,7 +27,7 @@ def overall(timeline: Timeline, which: Mask | Ints | None = None, *, anonymous: 
 
 def describe_variable(timeline: Timeline, *, anonymous: bool = False) -> dict[str, Any]:
     """`overall`, with what it left out and the raters' agreement with themselves."""
-    repeats = np.flatnonzero(~timeline.first & ~timeline.training & ~timeline.calibration)
+    repeats = np.flatnonzero(timeline.production_repeats)
     earliest = repeats[first_alike(timeline.item[repeats], timeline.rater[repeats]) == np.arange(len(repeats))]
     with_themselves = (
         intra_rater(

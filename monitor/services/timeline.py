@@ -67,6 +67,11 @@ class Timeline:
         """First ratings outside training and calibration, those of models included."""
         return self.first & ~self.calibration
 
+    @property
+    def production_repeats(self) -> Mask:
+        """Later ratings outside training and calibration, which give a rater's agreement with themselves."""
+        return ~self.first & ~self.training & ~self.calibration
+
     @cached_property
     def counted(self) -> Mask:
         """What the team's figures are made of."""

@@ -40,15 +40,12 @@ def _unused(
     """For each variable: the table's values, its rows with a new one, and the categories in use."""
     known = {rater_key(variable.name): variable for variable in read_variables(connection, study)}
     of_row, value = (Column.of(table[role].cast(pa.string())) for role in ("variable", "value"))
-    for name, entry in reading.codebook.items():
-        if entry.categories or (variable := known.get(rater_key(name))) is None:
-            continue
-        scale, _ = encode(stored_values(connection, study, variable), entry)
+    names = [name for name, entry in reading.codebook.items() if not entry.categories and rater_key(name) in known]
+    stored = stored_values(connection, study, [known[rater_key(name)] for name in names])
+    for name in names:
+        entry = reading.codebook[name]
+        scale, _ = encode(next(stored), entry)
         if scale.categories:
             own = value.blanked(~of_row.where(name.__eq__))
-            yield (
-                name,
-                own,
-                undeclared(own, replace(entry, level=scale.level, categories=scale.categories)),
-                scale.categories,
-            )
+            closed = replace(entry, level=scale.level, categories=scale.categories)
+            yield name, own, undeclared(own, closed), scale.categories
